@@ -7,8 +7,8 @@ import { findCaller, isProcessGone, readMachineName, readProcessStat } from "../
 const SCRIPT_RUNTIME = /(?:^|\/)(?:node(?:js)?|bun)$/;
 
 /**
- * The process that started this hook, if that is the agent's `program`. A wrapper does not count, since its exit would
- * look like the agent's crash.
+ * Identifies the process that started this hook, if its path matches the agent's `program`. A wrapper around the hook
+ * is ignored, since the wrapper's exit would look like the agent's crash.
  */
 export function identifyAgent(program: RegExp | undefined): ProcessIdentity | undefined {
   if (!program) return undefined;
@@ -22,7 +22,8 @@ export function identifyAgent(program: RegExp | undefined): ProcessIdentity | un
 }
 
 /**
- * Whether the agent's process still runs. One of another machine or container is `unknown`: its id means nothing here.
+ * Whether the agent's process still runs. A process on another machine or in another container is `unknown`, since its
+ * id means nothing here.
  */
 export function checkAgent({ pid, startTicks, machine }: ProcessIdentity): "alive" | "gone" | "unknown" {
   if (machine !== hashKey(readMachineName())) return "unknown";

@@ -1,4 +1,7 @@
-/** Amp. A chat is one JSON document. A result has no time, but a trace says when each reply's calls were over. */
+/**
+ * Amp. A chat is one JSON document. A tool result has no timestamp, but the document's traces record when each reply's
+ * calls ended.
+ */
 
 import { join } from "node:path";
 import { splitBefore } from "../core/collections.js";
@@ -61,7 +64,7 @@ function isPrompt({ role, content }: Fields): boolean {
 function readTurn(prompt: Fields, rest: readonly Fields[], callEndsMs: CallEndsMs, thread: Thread): void {
   const startMs = time(fields(prompt.meta).sentAt);
   const openCalls = createOpenCalls();
-  // A message's own id is only its position in the chat, so the turn's time makes it unique.
+  // A message's own id is only its position in the chat, so the turn's start time is added to make the id unique.
   const createMessage = (record: Fields, atMs: number): Message =>
     new Message(thread, openCalls, `amp ${startMs} ${scalar(record.messageId)}`, atMs);
   const hasCallTimes = rest.every((record) => listCalls(record).length === 0 || callEndsMs.has(record.messageId));

@@ -1,7 +1,7 @@
 /**
- * Antigravity. A transcript is a line for each step, dated at the step's start in whole seconds. So the time that a
- * turn's last reply takes is not recorded, and a call begins not with the model's step that makes it, but with the step
- * that holds its result.
+ * Antigravity. A transcript has a line for each step, dated at the step's start in whole seconds. So the duration of a
+ * turn's last reply is not recorded. A call starts at the time of the step that holds its result, not at the time of
+ * the model's step that made the call.
  */
 
 import { existsSync, statSync } from "node:fs";
@@ -50,13 +50,19 @@ export const antigravity: Source = {
   formats: [transcript],
 };
 
-/** `transcript_full.jsonl` is the same conversation with its texts uncut, and is read only where it stands alone. */
+/**
+ * `transcript_full.jsonl` is the same conversation with its texts uncut. It is read only if there is no
+ * `transcript.jsonl` beside it.
+ */
 function isTranscriptPath(path: string): boolean {
   if (/[\\/]transcript\.jsonl$/.test(path)) return true;
   return /[\\/]transcript_full\.jsonl$/.test(path) && !existsSync(path.replace(/_full(?=\.jsonl$)/, ""));
 }
 
-/** The groups are the `brain` folder, which has a folder for each conversation, and the name of this conversation's. */
+/**
+ * The capture groups are the `brain` folder, which has a folder for each conversation, and the name of this
+ * conversation's folder.
+ */
 const TRANSCRIPT_PATH = /^(.*)[\\/]([^\\/]+)[\\/]\.system_generated[\\/]/;
 
 function readTranscript(lines: readonly Fields[], file: Reading): void {
@@ -64,7 +70,8 @@ function readTranscript(lines: readonly Fields[], file: Reading): void {
   for (const [index, steps] of splitConversations(lines).entries()) {
     const [first] = steps;
     const firstStepHash = hashKey(`${text(first.created_at)} ${text(first.content).slice(0, 100)}`);
-    // No record names its conversation. The folder does, and one found elsewhere is named for its first step.
+    // No record names its conversation, so the folder's name is the id. A conversation that is outside such a folder,
+    // or is not the first in its file, gets the hash of its first step as its id.
     const id = index === 0 && folderName !== undefined ? folderName : firstStepHash.toString(16);
     const parent = brainFolder === undefined ? undefined : findParent(brainFolder, id, time(first.created_at));
     const conversation = new Conversation(file.threadOfSession(id, parent), firstStepHash);
@@ -75,7 +82,7 @@ function readTranscript(lines: readonly Fields[], file: Reading): void {
   }
 }
 
-/** A recording may join several conversations, each of which counts its steps from 0. */
+/** One file may hold several conversations in a row, each of which counts its steps from 0. */
 function splitConversations(lines: readonly Fields[]): [Fields, ...Fields[]][] {
   const conversations: [Fields, ...Fields[]][] = [];
   for (const step of lines) {
@@ -101,7 +108,9 @@ class Conversation {
   private model: string | undefined;
   /** The index of the latest step that was a reply with no calls. */
   private lastReplyIndex: number | undefined;
-  /** The open calls, oldest first. No id ties a result to its call, but they come in the same order. */
+  /**
+   * The open calls, oldest first. No id ties a result to its call, but results come in the same order as their calls.
+   */
   private openCalls: OpenCall[] = [];
 
   constructor(
@@ -146,13 +155,13 @@ class Conversation {
       return;
     }
     for (const { input } of this.openCalls) this.thread.metadata.cwd ??= name(input.Cwd);
-    // Until a call has its result, the turn shows only that the model is at work.
+    // A call's event is added only when its result is read. Until then, this note shows that the model is working.
     add({ kind: "note" });
     this.thread.hasUncountedReplies = true;
     for (const guess of parseReplyGuess(content, model)) add(guess);
   }
 
-  /** A call that never got a result has only the time of the step that made it. */
+  /** Adds the calls that never got a result. Each is dated at the model's step that made it, the only time known. */
   private addCallsWithoutResult(): void {
     for (const { tool, input, add } of this.openCalls.splice(0)) add(createCallEvent(tool, input, this.model));
   }
@@ -162,7 +171,8 @@ class Conversation {
     const completedMs = time(/^Completed At: (\S+)/m.exec(content.slice(0, 200))?.[1]);
     const endMs = completedMs || startMs;
     const call = this.openCalls.shift();
-    // A result with only one time does not show where the model's part ended, so its call keeps the model's time.
+    // A result with only one timestamp does not show when the call started, so the call is then dated at the model's
+    // step that made it.
     const showsCallStart = completedMs > 0 || step.status === "RUNNING";
     call?.add(createCallEvent(call.tool, call.input, this.model), 0, showsCallStart ? startMs : undefined);
     add({ kind: "result", failed: flag(step.status === "ERROR") }, 0, endMs);
@@ -198,7 +208,10 @@ function listLaunchedSubagents(stepType: unknown, content: string): string[] {
   return [...content.matchAll(QUOTED_ID)].map(([, id = ""]) => id);
 }
 
-/** Steps are dated in whole seconds, and a parent may write its last one just before its subagent's first. */
+/**
+ * Steps are dated in whole seconds, and a parent may write its last step just before its subagent's first. So a
+ * transcript that was last written up to this long before a subagent started can still be the parent's.
+ */
 const CLOCK_SLACK_MS = 60_000;
 
 /**
@@ -215,12 +228,10 @@ function findParent(brainFolder: string, conversation: string, startMs: number):
   return undefined;
 }
 
-/**
- * A cache of the subagents that each transcript has launched. An entry holds for as long as its file keeps its size.
- */
+/** A cache of the subagents that each transcript has launched. An entry is valid until its file's size changes. */
 const launchesByPath = new Map<string, { readonly bytes: number; readonly subagents: readonly string[] }>();
 
-/** The subagents that a transcript has launched. None if it was last written before `sinceMs`. */
+/** The subagents that a transcript has launched. Empty if the transcript was last written before `sinceMs`. */
 function readLaunches(path: string, sinceMs: number): readonly string[] {
   const stats = statSync(path, { throwIfNoEntry: false });
   if (!stats || !path.endsWith(".jsonl") || stats.mtimeMs < sinceMs) return [];

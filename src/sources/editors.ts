@@ -10,7 +10,7 @@ import { listPathsOrEmpty, readTextOrEmpty } from "../platform/files/optional-fi
 
 /** VS Code and its forks, by the name of their settings folder. */
 const EDITORS = ["Code", "Code - Insiders", "VSCodium", "Code - OSS", "Cursor", "Windsurf"];
-/** The folders in which an editor's extensions run over SSH, in WSL and in a container. */
+/** The home folders of the editors' remote servers, which run extensions over SSH, in WSL and in containers. */
 const SERVERS = [".vscode-server", ".vscode-server-insiders", ".vscodium-server", ".cursor-server", ".windsurf-server"];
 
 /** The `User` folder of VS Code and of each of its forks on this machine. */
@@ -59,7 +59,7 @@ const HOST_CONTEXT = /^\s*<(ide_opened_file|ide_selection|system-reminder|system
 
 type SplitMessage = {
   readonly typed: string;
-  /** The host passes on a file from the person, who need not have typed anything with it. */
+  /** The host attached a file from the person, so the message is a prompt even if nothing was typed. */
   readonly hasAttachment: boolean;
 };
 

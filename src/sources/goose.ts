@@ -75,7 +75,10 @@ function readDatabase(tables: ForeignDatabase, file: Reading): boolean {
   return true;
 }
 
-/** A session's id is only a date and a count, and so is the same on other machines. Its time of day sets it apart. */
+/**
+ * Makes a chat's id. A session's own id is only a date and a counter, so other machines have the same ids. The time of
+ * day at which the session began is added to make it unique.
+ */
 function nameChat(session: Fields): string {
   const timeOfDay = text(session.created_at).replace(/^\S+ |\D/g, "");
   return `${session.id}-${timeOfDay}`;
@@ -100,7 +103,8 @@ function readSessionFile(lines: readonly Fields[], file: Reading): void {
   const thread = file.thread(session);
   thread.metadata.cwd = name(header.working_dir);
   thread.metadata.title = name(header.description);
-  // Marked as a fork, the chat gives up its turns to its copy, if Goose moves it into the database later on.
+  // The chat is marked as a fork, so that if Goose later moves it into the database, the turns count there and not
+  // twice.
   thread.metadata.fork = true;
   const rows = lines.filter(isFileMessage).map(({ role, created, content, metadata }) => ({
     role,
@@ -140,7 +144,10 @@ function identifyByTime(session: string, rows: readonly Fields[]): Fields[] {
   });
 }
 
-/** A prompt's row is written at once. If it was written later than this, compaction has written its turn again. */
+/**
+ * Goose writes a prompt's row as soon as the prompt is created. A longer delay than this means that compaction has
+ * written the turn again, so its write times are false.
+ */
 const LONGEST_WRITE_DELAY_MS = 5000;
 
 function readTurn(rows: readonly [Fields, ...Fields[]], thread: Thread, model: unknown): void {

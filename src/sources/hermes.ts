@@ -31,7 +31,10 @@ export const hermes: Source = {
 };
 
 type HermesState = {
-  /** Some chat has a turn with no true times. This is remembered, since a later pass does not read that chat again. */
+  /**
+   * Some chat has a turn with no true times. The flag is saved so that the remark is repeated by later passes, which do
+   * not read that chat again.
+   */
   hasUntimedTurns: boolean;
 };
 
@@ -56,7 +59,8 @@ function readDatabase(tables: ForeignDatabase, file: Reading): boolean {
 function readChat(id: unknown, parentColumns: string, tables: ForeignDatabase, file: Reading): void {
   const session = selectSession(id, "*", tables);
   const parent = selectSession(session.parent_session_id, parentColumns, tables);
-  // A chat that goes on after a compression or a branch has a parent too, which ended for that reason.
+  // A parent does not always mean a subagent. A chat that continues after a compression or a branch has one too, whose
+  // `end_reason` says so.
   const isDelegated = parent.id !== undefined && !/^(?:compress|branch)/.test(text(parent.end_reason));
   const thread = isDelegated ? file.thread(`${parent.id}`, `${id}`) : file.thread(`${id}`);
   thread.metadata.cwd = name(session.cwd);
@@ -75,7 +79,7 @@ function opensTurn(row: Fields): boolean {
   return row.role === "user" && row.display_kind !== "model_switch";
 }
 
-/** No model answers this soon. */
+/** No model answers this fast, so a quicker first reply shows that the turn's rows were all dated at once. */
 const QUICKEST_REPLY_MS = 50;
 
 /** Until July 2026, Hermes dated all of a turn's rows as it saved them, at the turn's end. */

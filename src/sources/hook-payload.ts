@@ -1,4 +1,4 @@
-/** Reads the payload that Claude Code gives its hooks. Other agents have taken up its form, with small differences. */
+/** Reads the payload that Claude Code gives its hooks. Other agents use the same format, with small differences. */
 
 import type { Signal } from "../core/events.js";
 import { amount, type Fields, fields, flag, list, name, text, time } from "../core/fields.js";
@@ -9,14 +9,17 @@ import { createCallEvent, isQuestionTool } from "./tools/calls.js";
 
 export const NOT_A_PAYLOAD = "the payload names no chat or no event";
 
-/** A hook event that nem itself has named. It says that the agent is at work again, whatever the person was asked. */
+/**
+ * The name of a hook event that nem defines itself. It means that the agent is working again, so any question or
+ * permission prompt has been answered.
+ */
 export const GOES_ON = "GoesOn";
 
 export function isHookPayload(payload: Fields): boolean {
   return name(payload.session_id) !== undefined && name(payload.hook_event_name) !== undefined;
 }
 
-/** Tells which tools stop the agent until the person answers. */
+/** The set of tools that stop the agent until the person answers. */
 type QuestionTools = Pick<ReadonlySet<string>, "has">;
 
 /** Null for an event that changes nothing. */
@@ -34,11 +37,13 @@ export function readHookPayload(payload: Fields, questionTools: QuestionTools): 
 
 /** How an agent's hooks differ from Claude Code's. */
 type Dialect = Pick<Hooks, "runsOthersHooks" | "program"> & {
-  /** Whether a payload is this agent's, where the hook's command does not say so. */
+  /**
+   * Whether a payload is this agent's. It is needed when the hook's command line names no source, or another agent's.
+   */
   readonly claims?: (payload: Fields) => boolean;
-  /** Claude Code's name for each event that this agent calls otherwise. */
+  /** Claude Code's name for each event that this agent names differently. */
   readonly events?: Readonly<Record<string, string>>;
-  /** Gives the fields that this agent names or fills otherwise, as Claude Code would write them. */
+  /** Converts the fields that this agent names or fills differently to the form in which Claude Code writes them. */
   readonly translateFields?: (payload: Fields) => Fields;
 };
 
@@ -118,7 +123,8 @@ function readPromptSignal(payload: Fields): SignalBody {
 }
 
 /**
- * A background subagent holds its turn open. A shell or a monitor does not: it may run for ever, as a dev server does.
+ * Whether a background task keeps its turn open. An unfinished subagent or workflow does. A shell or a monitor does
+ * not, since it may run for ever, as a dev server does.
  */
 function holdsTurnOpen({ type, status = "running" }: Fields): boolean {
   return (type === "subagent" || type === "workflow") && (status === "running" || status === "pending");

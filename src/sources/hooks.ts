@@ -1,5 +1,6 @@
 /**
- * What a hook needs to know of every agent. It stands apart from `index.ts`, so that a hook loads no transcript reader.
+ * What a hook needs to know about every agent. This is separate from `index.ts`, so that a hook loads no transcript
+ * reader.
  */
 
 import { hooks as claudeCode } from "./claude-code/hooks.js";
@@ -13,7 +14,10 @@ import { hooks as qwenCode } from "./qwen-code/hooks.js";
 import type { Hooks } from "./source.js";
 import { hooks as vscodeCopilot } from "./vscode-copilot/hooks.js";
 
-/** The first entry that claims a payload reads it. So an agent stands before any whose payload it imitates. */
+/**
+ * The first entry that claims a payload reads it. So an agent must be listed before any agent whose payload it
+ * imitates.
+ */
 export const HOOKS: readonly Hooks[] = [
   codex,
   qwenCode,
@@ -27,8 +31,8 @@ export const HOOKS: readonly Hooks[] = [
 ];
 
 /**
- * The environment variables by which agents move their files. A hook passes them on to the follower that it starts,
- * which could not find the files otherwise. A test holds this list to what the sources look up.
+ * The environment variables that move agents' files. A hook passes them on to the follower that it starts, which could
+ * not find the files otherwise. A test checks this list against the variables that the sources look up.
  */
 export const PLACE_VARIABLES: readonly string[] = [
   "CLAUDE_CONFIG_DIR",

@@ -23,7 +23,9 @@ import type { Source } from "./source.js";
 import { table } from "./table/index.js";
 import { vscodeCopilot } from "./vscode-copilot/index.js";
 
-/** The first source that claims a record reads it. So an agent stands before any whose format it imitates. */
+/**
+ * The first source that claims a record reads it. So an agent must be listed before any agent whose format it imitates.
+ */
 export const SOURCES: readonly Source[] = [
   codex,
   qwenCode,

@@ -1,6 +1,6 @@
 /**
- * Kimi Code, and the older Kimi CLI. Each keeps a log called `wire.jsonl`, in a format of its own. The lines of neither
- * have ids, and only the path names the chat.
+ * Kimi Code, and the older Kimi CLI. Each keeps a log called `wire.jsonl`, in a format of its own. In both formats,
+ * lines have no ids, and only the file's path names the chat.
  */
 
 import { basename, dirname, join } from "node:path";
@@ -64,7 +64,7 @@ export const kimiCode: Source = {
  */
 const WIRE_PATH = /^(.*[\\/]([^\\/]+))[\\/]agents[\\/]([^\\/]+)[\\/]wire\.jsonl$/;
 
-/** A chat's folder and title, from the `state.json` in its own folder. */
+/** Reads a chat's working folder and title from the `state.json` in the chat's session folder. */
 function readSessionFile(wirePath: string): SideFacts | undefined {
   const folder = WIRE_PATH.exec(wirePath)?.[1];
   if (folder === undefined) return undefined;
@@ -74,14 +74,17 @@ function readSessionFile(wirePath: string): SideFacts | undefined {
   return { cwd: name(cwd ?? workDir), title: isRealTitle ? name(title) : undefined };
 }
 
-/** A step is one request to the model, with the calls that it makes. */
+/** The state of the reader for Kimi Code's log. A "step" is one request to the model, with the calls that it makes. */
 type WireState = {
   createdAtMs: number | undefined;
   model: string | undefined;
   stepBeganAtMs: number | undefined;
-  /** The time of the step's latest line, from which a wait for approval counts. */
+  /** The time of the step's latest line. A wait for approval is measured from here. */
   readyAtMs: number | undefined;
-  /** An approval that came before any line of its step. How long it took shows only at the step's end. */
+  /**
+   * An approval that came before any other line of its step. The length of the wait can be worked out only at the
+   * step's end.
+   */
   earlyApproval: { readonly callId: string | undefined; readonly atMs: number } | undefined;
 };
 
@@ -96,7 +99,10 @@ const getWireState = defineState(
   }),
 );
 
-/** The text of each thread's current step. Text may not be saved, so a pass that begins within a step goes without. */
+/**
+ * The reply text of each thread's current step. It is kept outside `WireState`, because a saved state must hold no
+ * reply text. So a pass that begins in the middle of a step lacks the earlier text.
+ */
 const stepTexts = new WeakMap<Thread, string>();
 
 /** All that is needed to read one line. */
@@ -115,7 +121,8 @@ function readLine(line: Fields, file: Reading): void {
   const thread = file.thread(chat, agent === "main" ? MAIN_THREAD : agent);
   const atMs = time(line.time);
   if (atMs === UNKNOWN_TIME) return;
-  // A chat that was moved from the older Kimi CLI has the time of the move on all its lines.
+  // When a chat is migrated from the older Kimi CLI, all its old lines get the time of the migration. They cannot be
+  // timed, so they are all dropped, including the prompts, and give no turns.
   if (atMs === state.createdAtMs) {
     if (/^(?:context|turn)\./.test(text(line.type))) thread.hasUncountedReplies = true;
     return;
@@ -189,8 +196,9 @@ function readStepEnd(event: Fields, { message, thread, state }: LineContext): vo
 }
 
 /**
- * A call is written only once it is allowed. The wait began at the step's last line or, with none, when its stream
- * ended.
+ * Adds an approval and the wait before it. A call is written only once it is allowed, so the wait is measured from the
+ * step's previous line. If the step has no line yet, `readStepEnd` measures the wait from the end of the model's
+ * stream.
  */
 function readApproval(callId: string, { message, atMs, state }: LineContext): void {
   message.add({ kind: "approval" }, callId);
@@ -212,7 +220,7 @@ const getOlderWireState = defineState(
   (): OlderWireState => ({ chat: undefined, marksTurnEnds: false, askedAtMs: undefined }),
 );
 
-/** The older log has each piece of a stream as it came. */
+/** Reads a line of the older Kimi CLI's log, which has a line for each piece of a streamed reply. */
 function readOlderLine(line: Fields, file: Reading): void {
   const state = getOlderWireState(file);
   if (line.protocol_version) state.marksTurnEnds = line.protocol_version !== "1.1";

@@ -1,6 +1,6 @@
 /**
- * Kiro CLI. An interactive chat is a transcript in which only prompts have times, in whole seconds. How long each turn
- * took stands in a `.json` file beside it. A run with `--no-interactive` is a row of a database instead.
+ * Kiro CLI. An interactive chat is a transcript in which only prompts have times, in whole seconds. Each turn's
+ * duration is in a `.json` file beside the transcript. A run with `--no-interactive` is a row of a database instead.
  */
 
 import { statSync } from "node:fs";
@@ -39,7 +39,10 @@ const transcript: Format = {
   ...wholeFile(readTranscript),
 };
 
-/** A conversation is the value of a database's row, or a file that was saved from one. */
+/**
+ * The format of non-interactive runs. A conversation is a JSON value in a database row, or a file that was saved from
+ * one.
+ */
 const conversations: Format = {
   name: "kiro-cli-conversations",
   version: 3,
@@ -69,7 +72,7 @@ function listPlaces(environment: Environment): Place[] {
   ]);
   return [
     { path: join(kiroHome, "sessions", "cli"), keeps: (path) => path.endsWith(".jsonl") },
-    // Each of these places is one file, so there is nothing below it to keep.
+    // Each of these places is a single file, so `keeps`, which filters a folder's contents, has nothing to accept.
     ...dataFolders.map((folder) => ({ path: join(folder, "data.sqlite3"), keeps: () => false })),
   ];
 }
@@ -112,7 +115,8 @@ function readTurn({ prompt, rest, summary }: TurnRecords, model: unknown, thread
   const start = new Message(thread, openCalls, `kiro ${text(id)}`, startMs);
   start.prompt(joinText(prompt), { untimedCalls });
 
-  // A reply has only its prompt's time. So a turn with no summary is known to have been answered, but has no length.
+  // A reply has no time of its own, and is dated at its prompt. So a turn with no summary shows as answered, but has no
+  // length.
   const last = rest.at(-1);
   const endsInCall = listParts(last, "toolUse").length > 0;
   if (last?.kind === "AssistantMessage" && !endsInCall) start.reply("", { model });
@@ -126,10 +130,14 @@ function readTurn({ prompt, rest, summary }: TurnRecords, model: unknown, thread
   else end.reply(joinText(last), { model, tokens: summary.output_token_count });
 }
 
-/** A turn's own clock starts this soon after the time on its prompt. */
+/** A turn really starts less than this long after its prompt's timestamp, which is rounded down to a second. */
 const LONGEST_ROUNDING_MS = 1500;
 
-/** The start is rounded down to a second, so the end is moved back by as much, and the turn's length stays exact. */
+/**
+ * When a turn ended. The prompt's timestamp is rounded down to a second, so the end is taken as that timestamp plus the
+ * turn's duration, which keeps the length exact. If the stated end is later than rounding explains, the stated end is
+ * used.
+ */
 function findTurnEndMs(summary: Fields, startMs: number): number {
   const statedEndMs = time(summary.end_timestamp);
   if (!summary.turn_duration || startMs === UNKNOWN_TIME) return statedEndMs;
@@ -147,7 +155,7 @@ function joinText(line: Fields | undefined): string {
   return texts.join("\n");
 }
 
-/** Only the table of conversations is read. Another table holds the person's sign-in. */
+/** Only the table of conversations is read. Another table holds the person's credentials. */
 function readDatabase(tables: ForeignDatabase, file: Reading): boolean {
   if (!tables.has("conversations_v2", "value")) return false;
   const summaries = tables.select("select rowid as id, octet_length(value) from conversations_v2");

@@ -24,7 +24,7 @@ const transcript: Format = {
 
 const TRANSCRIPT = /[\\/](?:sessions|session-sqlite-import-archive)[\\/].*\.jsonl(?:\.(?:deleted|reset)\.[^\\/]*)?$/;
 const SIDE_FILE = /\.(?:trajectory|checkpoint\.[^\\/]*)\.jsonl(?:\.[^\\/]*)?$/;
-/** Beside its database, OpenClaw keeps the homes of the other agents that it drives. */
+/** Beside its database, OpenClaw keeps the home folders of other agents that it runs. The search skips them. */
 const DRIVEN_AGENT_HOME = /[\\/]agent[\\/](?!session-sqlite)[^\\/]+$/;
 
 export const openclaw: Source = {
@@ -73,12 +73,13 @@ const AUTOMATIC_MESSAGE =
 
 function readEntry(entry: Fields, file: Reading, state: PiState): void {
   const { provider, role, content } = fields(entry.message);
-  // The gateway writes what it has delivered as if the model had said it.
+  // OpenClaw's gateway logs each message that it delivers as if it were the model's reply. Those entries are skipped.
   if (provider === "openclaw") {
     if (state.chat) file.thread(state.chat).hasUncountedReplies = true;
     return;
   }
-  // An automatic message is read as pi reads an extension's, which wakes the agent only if a reply follows.
+  // An automatic message is read like a message from a pi extension: it counts as waking the agent only if a reply
+  // follows.
   const isAutomatic = role === "user" && AUTOMATIC_MESSAGE.test(contentText(content));
   readPiEntry(isAutomatic ? { type: "custom_message", timestamp: entry.timestamp } : entry, file, state);
 }

@@ -11,7 +11,10 @@ export type FoundLocation = { readonly project: string; readonly cwd: string; re
 /** The repository's folder and the URL of its remote, where the agent wrote them into its transcript. */
 type RecordedRepository = { readonly root?: string; readonly remote?: string };
 
-/** Locates a working directory by git. Where the folder has gone, the agent's record or else the path has to tell. */
+/**
+ * Finds a working directory's repository on disk. If the folder no longer exists, the repository that the agent
+ * recorded is used, or else it is guessed from the path.
+ */
 export function locate(cwd: string, recorded: RecordedRepository = {}): FoundLocation {
   const found = findFirstRepository([cwd, recorded.root, findCheckoutBesidePool(cwd)]);
   const remoteUrl = recorded.remote ?? found?.remoteUrl;
@@ -24,7 +27,7 @@ export function locateRepository(cwd: string): string {
   return locate(cwd).project;
 }
 
-/** A worktree that has gone from the folder `api-worktrees` still belongs to `api`, if `api` is a checkout. */
+/** A deleted worktree in the folder `api-worktrees` still belongs to `api`, if `api` is a checkout. */
 function findCheckoutBesidePool(cwd: string): string | undefined {
   const namesake = findPoolNamesake(normalisePath(cwd));
   return namesake !== undefined && isCheckout(namesake) ? namesake : undefined;

@@ -18,35 +18,45 @@ export type Source = {
   readonly label: string;
   /** What the agent's files record beyond turns. The manual's table is made from `gives` and `verified`. */
   readonly gives: readonly Detail[];
-  /** How the reader was checked: by running the agent, on files that it wrote for others, or by descriptions alone. */
+  /**
+   * How the reader was checked: by running the agent, against files that the agent wrote for other people, or only
+   * against descriptions of the format.
+   */
   readonly verified: "run" | "files" | "docs";
   /** Where the agent keeps its transcripts. */
   places(environment: Environment): readonly Place[];
-  /** Whether the agent has been started on this machine, if another program may have made its folder. */
+  /**
+   * Whether the agent has been started on this machine. It is needed only if another program may have made the agent's
+   * folder.
+   */
   hasBeenStarted?(environment: Environment): boolean;
-  /** Whether a file is one that the agent keeps beside its transcripts, and that no format should be offered. */
+  /** Whether a file is one that the agent keeps beside its transcripts, and that must not be read as a transcript. */
   isSideFile?(path: string): boolean;
   /**
-   * What the agent says of a transcript's chat in another file. Undefined if the path is no transcript of this agent.
+   * Reads what the agent records about a transcript's chat in another file, such as its title. Undefined if the path is
+   * not one of this agent's transcripts.
    */
   readSideFacts?(path: string): SideFacts | undefined;
   /** The kinds of file that the agent writes, each with its reader. */
   readonly formats: readonly Format[];
   /** Where else a running chat is written, beside its transcript: the folder of its subagents, for example. */
   listSidePlaces?(transcript: string): readonly Place[];
-  /** The environment variable in which the agent tells the programs that it starts which chat they run in. */
+  /** The environment variable in which the agent passes the chat's id to the programs that it starts. */
   readonly chatVariable?: string;
   /** Which chat an MCP call comes from, for an agent that says so in the call's `_meta`. */
   findCallingChat?(meta: Fields): string | undefined;
   /** The status of the agent's process for each chat, from the files that its processes keep. */
   processes?(environment: Environment): ReadonlyMap<string, ProcessStatus>;
-  /** Whether the person has answered all of a turn's requests for permission. For an agent whose hooks do not tell. */
+  /**
+   * Whether the person has answered all of a turn's requests for permission. For an agent whose hooks do not report the
+   * answers.
+   */
   hasAnswers?(chat: string, requests: Requests, process: ProcessStatus, nowMs: number): boolean;
   /** Loads what `nem setup` does for the agent. That is done only on demand, since few commands change settings. */
   setup?(): Promise<{ readonly default: AgentSetup }>;
   /** The command line that opens a chat again. */
   resumeCommand?(chat: string): readonly string[];
-  /** Set if the agent's files tell a headless run from any other chat, and show how a run ended. */
+  /** Set if the agent's files distinguish a headless run from any other chat, and show how a run ended. */
   readonly runs?: RunHabits & {
     /** The chat that a line of a run's plain output names. */
     chatInOutput?(line: string): string | undefined;
@@ -57,7 +67,8 @@ export type Source = {
 type Detail = "causes" | "interrupts" | "questions" | "subagents" | "permissions" | "branch" | "title";
 
 /**
- * What an agent says of a chat in a file beside its transcript. A change in any field has the transcript read again.
+ * What an agent records about a chat in a file beside its transcript. When any field changes, the transcript is read
+ * again.
  */
 export type SideFacts = {
   readonly title?: string;
@@ -74,7 +85,10 @@ export type Hooks = {
   readonly source: string;
   /** Whether a hook's payload is this agent's. */
   claims(payload: Fields): boolean;
-  /** The agent also runs the hooks in other agents' settings, so its claim outranks the source that a hook names. */
+  /**
+   * The agent also runs the hooks in other agents' settings. So if it claims a payload, that overrides the hook's
+   * `--source`.
+   */
   readonly runsOthersHooks?: true;
   /** Matches the path of the agent's program, or of the script that Node runs for it. */
   readonly program?: RegExp;
@@ -92,13 +106,18 @@ export type HookCall = {
   readonly signal: Signal;
   /** When the hook's event happened, if the payload says. */
   readonly atMs?: number;
-  /** True if a person is known to read the replies, and false if a script is. */
+  /**
+   * True if a person is known to read the replies, false if a script is known to, and undefined if neither is known.
+   */
   readonly isAttended?: boolean;
-  /** A server that several terminals share ran the hook, so the environment is that of the server's first one. */
+  /**
+   * A server that several terminals share ran the hook. The hook's environment is then that of the terminal that
+   * started the server, which may not be this chat's.
+   */
   readonly isFromSharedServer?: boolean;
 };
 
-/** For an agent whose headless runs wait only so long for their background work. */
+/** For an agent whose headless runs wait a limited time for their background work, and then kill it. */
 export type WaitCeiling = {
   /** The environment variable that sets the wait, in milliseconds. 0 is no limit. */
   readonly variable: string;

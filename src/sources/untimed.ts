@@ -1,4 +1,7 @@
-/** Agents whose files have no usable times. nem says that it found them, so that nobody takes a report for complete. */
+/**
+ * Agents whose files have no usable times. nem reports finding their files, so that nobody mistakes a report for
+ * complete.
+ */
 
 import { join } from "node:path";
 import { type Fields, fields } from "../core/fields.js";

@@ -33,7 +33,9 @@ import { type MessageState, readOpening, type TranscriptState } from "./state.js
 const DEFAULT_COMMAND_TIMEOUT_MS = 120_000;
 const SHELL_TOOLS = new Set(["Bash", "PowerShell"]);
 
-/** The event for one `tool_use` block. What its result will need is remembered under `ref`. */
+/**
+ * Returns the event for one `tool_use` block. What is needed to read the call's result is saved in `state` under `ref`.
+ */
 export function readCall(
   block: Fields,
   ref: number,
@@ -55,7 +57,10 @@ export function readCall(
   return createCallEvent(tool, input, model, SHELL_TOOLS.has(tool) ? DEFAULT_COMMAND_TIMEOUT_MS : undefined);
 }
 
-/** A slower start than this was a permission prompt, not the client's own checks. */
+/**
+ * A call that took at least this long to start may have waited at a permission prompt. A shorter delay is only the
+ * client's own checks.
+ */
 const SHORTEST_APPROVAL_MS = 500;
 
 /** Newer clients write a `call-started` record when a call really starts, after any wait for approval. */
@@ -71,8 +76,8 @@ export function readCallStart(record: Fields, thread: Thread, state: TranscriptS
 }
 
 /**
- * A command's first record of progress tells when it really began. Its later ones are passed over, since reading them
- * would cost an import 7% more.
+ * A command's first progress record shows when the command really started. Later progress records are skipped, since
+ * reading them would make an import 7% slower.
  */
 export function readProgress(record: Fields, state: MessageState): void {
   const elapsedS = amount(fields(record.data).elapsedTimeSeconds);
@@ -127,7 +132,8 @@ function readResult(
     return;
   }
 
-  // Newer clients say who let the call run. A late start was a wait for approval only if that was the person.
+  // Newer clients record who allowed the call. A late start counts as a wait for approval only if the person allowed
+  // it.
   const decidedBy = text(fields(record.permissionDecision).source);
   const isDecidedByPerson = decidedBy.startsWith("user");
   if (record.permissionDecision) {
@@ -148,7 +154,7 @@ function readResult(
   thread.add(key, atMs, isDenied ? { ...result, denied: true } : result, ref);
 }
 
-/** Counts a call as over. Returns how long it ran, if a record of progress showed its start. */
+/** Marks a call as ended. Returns how long it ran, if a progress record showed its start. */
 function endCommand(ref: number, atMs: number, state: MessageState): number | undefined {
   if (state.openCommands > 0) state.openCommands--;
   state.awaitsProgress = state.openCommands > 0;
@@ -156,7 +162,7 @@ function endCommand(ref: number, atMs: number, state: MessageState): number | un
   return running?.ref === ref ? amount(Math.round(atMs - running.startedAtMs)) : undefined;
 }
 
-/** Reads the start or the end of a background task. Only a result tells of either: the call's input does not. */
+/** Reads the start or the end of a background task. Both show only in a call's result, never in the call's input. */
 function readTaskChange({ record, id, atMs }: ResultRecord, thread: Thread): void {
   const result = fields(record.toolUseResult);
   const launched = findLaunchedTask(result);
@@ -188,7 +194,10 @@ export function parseTaskStatus(value: unknown): TaskStatus | undefined {
   return END_STATUSES.find((status) => status === value);
 }
 
-/** Newer clients name a call's commit and pull request in `gitOperation`. With older ones, only git's output tells. */
+/**
+ * Newer clients name a call's commit and pull request in `gitOperation`. With older clients, they can be found only in
+ * the command's output.
+ */
 function readCommitsAndPrs(
   { record, id, atMs }: ResultRecord,
   block: Fields,
@@ -198,10 +207,11 @@ function readCommitsAndPrs(
   const { gitOperation } = fields(record.toolUseResult);
   if (!intent && !gitOperation) return;
   const printed = findCommitsAndPrs(contentText(block.content), intent);
-  // The client names one commit at most, and the output shows them all.
+  // `gitOperation` names at most one commit, while the output shows them all, so the output is preferred.
   const hasPrintedCommit = printed.some(({ kind }) => kind === "commit");
   const stated = readGitOperation(fields(gitOperation)).filter(({ kind }) => kind === "pr" || !hasPrintedCommit);
-  // The client's branch is that of the folder it began in, which stays on the trunk while work goes on in a worktree.
+  // The client records the branch of the folder that it started in. That folder stays on the trunk while work goes on
+  // in a worktree, so a trunk branch is not trusted.
   const branch = name(record.gitBranch);
   const checkedOut = isTrunk(branch ?? null) ? undefined : branch;
   for (const [index, made] of [...printed, ...stated].entries()) {
@@ -218,7 +228,7 @@ function readGitOperation(operation: Fields): CommitOrPullRequest[] {
   const sha = text(commit.sha);
   if (/^[\da-f]{7,64}$/.test(sha)) made.push({ kind: "commit", sha, branch: name(commit.branch) ?? pushedBranch });
 
-  // Other actions do not count, since a comment or a merge may be on anybody's pull request.
+  // Only the creation of a pull request counts, since a comment or a merge may be on anybody's pull request.
   const isOpened = (pr.action ?? "created") === "created";
   const number = amount(pr.number);
   if (isOpened && number && Number.isSafeInteger(number)) {

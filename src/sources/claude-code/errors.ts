@@ -1,4 +1,4 @@
-/** Why a request or a call came to nothing, in a transcript or a log. */
+/** Classifies failed requests and denied calls, in a Claude Code transcript or log. */
 
 import { type EventData, type Obstacle, UNKNOWN_TIME } from "../../core/events.js";
 import { type Fields, fields, list, text, time } from "../../core/fields.js";
@@ -6,17 +6,17 @@ import { parseResetTime } from "../reading/reset-time.js";
 
 type ErrorEvent = Extract<EventData, { kind: "error" }>;
 
-/** The signs of each obstacle. Newer clients give a code, and older ones only words. */
+/** The pattern that identifies each obstacle. Newer clients give an error code, and older ones only a message. */
 const OBSTACLES: readonly (readonly [Obstacle, RegExp])[] = [
   ["budget", /prompt_too_long|max_output_tokens|error_max_(?:turns|budget)|^Prompt is too long|output token maximum/m],
   ["hung", /request_timeout|^(?:API Error: )?Request timed out/m],
 ];
 
 const LIMIT_MESSAGE = /^(?:You've hit your|[\w -]{1,20} limit reached)/;
-/** The oldest clients give no kind of error, and put the limit's reset after a bar, in seconds since the epoch. */
+/** The oldest clients give no error code, and put the limit's reset time after a `|`, in seconds since the epoch. */
 const OLD_LIMIT_MESSAGE = /usage limit reached\|(\d{10})$/;
 
-/** The event for a reply that stands for an API error, or for a run's failed result. */
+/** The event for a reply that reports an API error, or for a run's failed result. */
 export function createErrorEvent(record: Fields, message: string, atMs: number): ErrorEvent {
   const oldResetS = OLD_LIMIT_MESSAGE.exec(message)?.[1];
   const hasLimitCode = record.error === "rate_limit" || record.api_error_status === 429;

@@ -1,4 +1,7 @@
-/** What Claude Code tells its hooks and its status line. Every hook loads this file, so it must import no reader. */
+/**
+ * Reads the payloads that Claude Code passes to its hooks and its status line. Every hook loads this file, so it must
+ * import no transcript reader.
+ */
 
 import { amount, type Fields, fields, flag, timeInSeconds } from "../../core/fields.js";
 import { DAY_MS, HOUR_MS, SECOND_MS } from "../../core/time/durations.js";
@@ -34,12 +37,13 @@ const WINDOWS_MS = { five_hour: 5 * HOUR_MS, seven_day: 7 * DAY_MS };
 type StatusLineLimits = {
   readonly limits: readonly StatedLimit[];
   /**
-   * How long the chat has waited for the API so far. It grows with each response, and so shows when the limits are new.
+   * How long the chat has waited for the API so far. This total grows with each response, so a change shows that the
+   * limits are fresh.
    */
   readonly apiMs: number;
 };
 
-/** How much of each usage limit is used. Claude Code tells this to its status line, and nowhere else. */
+/** How much of each usage limit is used. Claude Code passes these figures only to its status line. */
 export function readStatusLineLimits(payload: Fields): StatusLineLimits {
   const apiMs = amount(fields(payload.cost).total_api_duration_ms) ?? 0;
   // Before a chat's first reply, as after `/clear`, the figures are left over from the process's last chat.

@@ -1,4 +1,4 @@
-/** Claude Code, also as Claude Desktop and Xcode run it. `transcript.ts` is the place to start reading. */
+/** Claude Code, including when Claude Desktop or Xcode runs it. Start reading at `transcript.ts`. */
 
 import type { Source } from "../source.js";
 import { log } from "./log.js";

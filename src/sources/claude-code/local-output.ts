@@ -1,4 +1,4 @@
-/** What the client prints when it handles a prompt by itself, and the model never sees it. */
+/** Reads what the client prints when it handles a prompt by itself, without sending the prompt to the model. */
 
 import type { EventData } from "../../core/events.js";
 import { type Fields, findTagText, flag, parseFields, text } from "../../core/fields.js";
@@ -7,7 +7,8 @@ import { SKILL_CALL } from "../../core/turns/subagents.js";
 import type { Thread } from "../reading/reading.js";
 
 /**
- * The client's words for a prompt that it turned away. It reports each as a success, and saves no record of the prompt.
+ * The client's messages for a prompt that it rejected. The client still reports the run as a success, and saves no
+ * record of the prompt.
  */
 const REJECTION =
   /^(?:<local-command-stdout>)?(?:UserPromptSubmit operation blocked|Unknown (?:skill|slash command|command):|\/\S+ isn't available in this environment)/;
@@ -42,7 +43,8 @@ export function readLocalOutput(output: string, key: number, atMs: number, threa
 }
 
 /**
- * Reads a `system` record of a headless run whose prompt was turned away, which would otherwise leave no run to judge.
+ * If a `system` record says that a headless run's prompt was rejected, adds a prompt and its failure. The transcript
+ * would otherwise have no turn, and so no run to judge.
  */
 export function readRejectedPrompt(record: Fields, key: number, atMs: number, thread: Thread): void {
   if (record.entrypoint !== "sdk-cli" || !isRejection(text(record.content))) return;

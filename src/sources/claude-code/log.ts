@@ -28,7 +28,7 @@ export const log: Format = {
   },
 };
 
-/** The state of one chat's output. It starts afresh when the log goes on to another chat. */
+/** The reader's state for one chat's output. It is reset when the log moves on to another chat. */
 type ChatState = MessageState & {
   chat: string | undefined;
   /** The output is `stream-json`, which prints each step. `json` prints only the result. */
@@ -39,7 +39,7 @@ type ChatState = MessageState & {
   isStartUnknown: boolean;
   /** The ref of the task whose notification is about to wake the agent, or 0. */
   notifyingTaskRef: number;
-  /** The last result counted killed subagents, and the message that tells of them has not come yet. */
+  /** The last result reported killed subagents, and the kill message about them has not been read yet. */
   awaitsKillMessage: boolean;
   /** Each subagent's id, by the id of the call that started it. */
   readonly subagentsByCall: Map<string, string>;
@@ -112,7 +112,10 @@ function readSystem(record: Fields, key: number, thread: Thread, state: LogState
   }
 }
 
-/** The prompt is not echoed, but each turn begins with an `init` record, and a resumed run with two. */
+/**
+ * Opens a turn. The log does not repeat the prompt, but each turn begins with an `init` record. A resumed run begins
+ * with two, and the second is ignored.
+ */
 function readInit(record: Fields, key: number, atMs: number, thread: Thread, state: LogState): void {
   thread.metadata.cwd ??= name(record.cwd);
   thread.enterFolder(name(record.cwd));
@@ -139,7 +142,7 @@ function readTaskNotification(record: Fields, key: number, atMs: number, thread:
   state.notifyingTaskRef = ref;
 }
 
-/** Gives a message the fields that it would have in a transcript, and reads it as one of a transcript. */
+/** Adds the fields that a log's message would have in a transcript, and passes it to the transcript's readers. */
 function readMessage(record: Fields, logThread: Thread, file: Reading): void {
   const state = getState(file);
   const parentCall = name(record.parent_tool_use_id);
@@ -161,11 +164,12 @@ function readMessage(record: Fields, logThread: Thread, file: Reading): void {
   }
 }
 
-/** Adds what a message that is no subagent's shows of the run itself. */
+/** Updates the run's state from a message of the main agent, and adds the `wake` or `local` event that it implies. */
 function noteMainMessage(record: Fields, thread: Thread, state: LogState): void {
   const uuid = text(record.uuid);
   const atMs = time(record.timestamp);
-  // A turn with no known start is timed from its first message. As a `wake` opens it, it is never cited as history.
+  // A turn with no known start is timed from its first message. It is opened by a `wake`, not a prompt, so that
+  // forecasts never use it as history.
   if ((state.isStartUnknown || !state.isStream) && atMs !== UNKNOWN_TIME) {
     thread.add(hashKey(`${uuid} wake`), atMs, { kind: "wake", headless: true });
   }
@@ -174,7 +178,7 @@ function noteMainMessage(record: Fields, thread: Thread, state: LogState): void 
   state.isStartUnknown = false;
   if (record.type === "assistant") state.notifyingTaskRef = 0;
 
-  // Newer clients print a local command's output as a reply of their own making, and older ones as a user's message.
+  // Newer clients print a local command's output as a synthetic reply, and older ones as a user message.
   const output =
     record.type === "user" ? contentText(fields(record.message).content) : text(record.local_command_source);
   if (isLocalOutput(output)) thread.add(hashKey(`${uuid} local`), UNKNOWN_TIME, createLocalEvent(output));
@@ -182,7 +186,7 @@ function noteMainMessage(record: Fields, thread: Thread, state: LogState): void 
 
 /** Reads a `result` record: the run's own account of a turn. */
 function readRunResult(record: Fields, uuid: string, thread: Thread, state: LogState): void {
-  // A resumed run first reports, as an empty success, that it has noticed the last one's lost tasks.
+  // A resumed run first prints an empty success, which only acknowledges the previous run's lost tasks. It is no turn.
   if (record.num_turns === 0 && fields(record.origin).kind === "task-notification") return;
   if (text(record.terminal_reason).startsWith("aborted")) {
     thread.add(hashKey(uuid, 1), UNKNOWN_TIME, { kind: "interrupt" });
@@ -215,7 +219,10 @@ function readCostUsd(result: Fields): number | undefined {
   return amount(result.total_cost_usd ?? result.cost_usd);
 }
 
-/** `num_turns` counts the model's steps, of which the last is its reply. A forked skill counts none of its steps. */
+/**
+ * Whether every call of the run was denied. `num_turns` counts the model's steps, and all but the last, which is the
+ * reply, make a call. A forked skill's steps are not in that count.
+ */
 function wereAllCallsDenied(result: Fields): boolean {
   const denials = list(result.permission_denials).length;
   const steps = amount(result.num_turns) ?? 0;
@@ -228,7 +235,8 @@ type ResultContent = EventOf<"report">["holds"];
 function classifySuccess(result: Fields): ResultContent {
   if (result.structured_output !== undefined && result.structured_output !== null) return "answer";
   if (result.num_turns === 0) return classifyLocalSuccess(result);
-  // The run answered its prompt before, and need not reply to a background task's notification.
+  // This result follows a background task's notification. The run has already answered its prompt, and need not reply
+  // again.
   if (fields(result.origin).kind === "task-notification") return undefined;
   const hasText = text(result.result).trim() !== "";
   if (result.stop_reason === "tool_use") return hasText ? "no-answer" : "cut";
@@ -241,12 +249,16 @@ function classifyLocalSuccess(result: Fields): ResultContent {
   const output = text(result.result).trim();
   if (fields(result.prompt_ending).kind === "blocked_by_hook" || isRejection(output)) return "rejected";
   if (hasUsedModel(result)) return "answer";
-  // A user's own skill can do nothing without the model, unlike a command that is built in.
+  // A user's own skill can do nothing without the model, so one that never used the model was rejected. A built-in
+  // command needs no model.
   if (result.local_command === "custom") return "rejected";
   return output !== "" || name(result.local_command) ? "answer" : "no-request";
 }
 
-/** The totals carry over a resume, so the usage since the last result is the better sign where it is given. */
+/**
+ * Whether the turn used the model. The totals include usage from before a resume, so the usage since the last result is
+ * preferred where the client gives it.
+ */
 function hasUsedModel(result: Fields): boolean {
   const recentUsage = result.model_usage_since_last_result;
   const usedModels = Object.keys(fields(recentUsage ?? result.modelUsage));
@@ -255,8 +267,8 @@ function hasUsedModel(result: Fields): boolean {
 }
 
 /**
- * The kill message, in its older and its newer wording. A wrapper may put a timestamp before it, but a quotation mark
- * there shows a text that only cites the message.
+ * The kill message, in its older and its newer wording. A wrapper may put a timestamp before it. A line with a
+ * quotation mark before the message only quotes it, and does not match.
  */
 const KILL_MESSAGE =
   /^[^"'`]{0,200}Background tasks still running (?:after ([\w. ]{1,20}); terminating|([\w. ]{1,20}) after the last turn(.{0,2000}); stopping them)/;
@@ -270,7 +282,8 @@ function readKillMessage(line: string, file: Reading): boolean {
   const [, olderWait, newerWait, tasks = ""] = match;
   const [, taskType, description] = KILLED_TASK.exec(tasks) ?? [];
   const state = getState(file);
-  // An earlier message that is still waiting was a text log's, since no record came after it.
+  // If an earlier kill message is still waiting, no record followed it, so it came from a plain-text log, which names
+  // no chat.
   placeKillMessage(file, undefined);
   state.killMessage = {
     key: hashKey(line.trimEnd(), file.digest + file.line),
@@ -278,22 +291,30 @@ function readKillMessage(line: string, file: Reading): boolean {
     label: description === undefined ? undefined : hashBucket(description),
     afterMs: amount(parseDuration(olderWait ?? newerWait ?? "")),
   };
-  // With `json` output the message comes before its run's only record, unless two files were joined.
+  // With `stream-json` output, the message is about the current chat. With `json` output it comes before its run's only
+  // record and must wait, unless that record was read already, as when stderr was appended to stdout.
   if (state.isStream || state.awaitsKillMessage) placeKillMessage(file, state.chat);
   return true;
 }
 
-/** Places a kill message that no record followed. In a file of stderr alone, the stdout beside it names the chat. */
+/**
+ * Assigns a kill message that no record followed to a chat. If the file holds only stderr, the stdout file beside it
+ * names the chat.
+ */
 function placeLastKillMessage(file: Reading): void {
   const state = getState(file);
   if (state.killMessage === undefined) return;
   const chats = state.chat === undefined ? listChatsInStdout(file.path) : [state.chat];
-  // Standard output that holds several runs tells of each one's fate by itself.
+  // If the stdout file holds several runs, the message is dropped: it could be about any of them, and each run's own
+  // records show how it ended.
   if (chats.length > 1) state.killMessage = undefined;
   else placeKillMessage(file, chats[0]);
 }
 
-/** Gives the waiting kill message to a chat. A text log names no chat, and so becomes a chat of its own. */
+/**
+ * Adds the waiting kill message to a chat. A plain-text log names no chat, so a chat id is made up from the message's
+ * key.
+ */
 function placeKillMessage(file: Reading, chat: string | undefined): void {
   const state = getState(file);
   if (state.killMessage === undefined) return;
@@ -311,7 +332,9 @@ function addKillMessage(thread: Thread, state: LogState): void {
 
 const STDOUT_EXTENSIONS = [".stdout", ".out", ".json", ".jsonl", ".ndjson", ".log"];
 
-/** For `run.err`, the chats that `run.out`, `run.json` or the like names. */
+/**
+ * The chats named in the stdout file beside a stderr file. For `run.err`, that is `run.out`, `run.json` or the like.
+ */
 function listChatsInStdout(stderrPath: string): string[] {
   const stem = stderrPath.slice(0, stderrPath.length - extname(stderrPath).length);
   const withOutForErr = stderrPath.replace(/err(?=(?:\.\w+)?$)/, "out");

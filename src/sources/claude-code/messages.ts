@@ -67,7 +67,8 @@ export function readAssistant(record: Fields, thread: Thread, state: MessageStat
     thread.add(hashKey(id), atMs, { kind: "reply", model, features, more, continues });
   }
 
-  // Each record of a reply repeats its count of tokens, which is true only in a record that says why the reply stopped.
+  // Each record of a reply repeats the reply's token count, but the count is accurate only in a record with a
+  // `stop_reason`.
   const countedTokens = isSameReply ? state.replyTokens : 0;
   const statedTokens = message.stop_reason ? amount(fields(message.usage).output_tokens) : undefined;
   state.replyTokens = Math.max(countedTokens, statedTokens ?? 0);
@@ -77,7 +78,7 @@ export function readAssistant(record: Fields, thread: Thread, state: MessageStat
   state.hasResultSinceReply = false;
 }
 
-/** Undefined if a record with no call is the turn's last word. */
+/** Why more is to come after a record with no call. Undefined if the record is the turn's final reply. */
 function findWhyReplyGoesOn(message: Fields, content: string): "thought" | "call" | undefined {
   if (content === "") return "thought";
   return message.stop_reason === "tool_use" ? "call" : undefined;
@@ -109,7 +110,8 @@ function readMainMessage(record: Fields, key: number, atMs: number, thread: Thre
   const hasImage = list(content).some((block) => fields(block).type !== "text");
   let speaker = identifySpeaker(record, message, hasImage);
   if (state.isObserver && speaker.is === "person") speaker = { is: "machine" };
-  // A forked skill is the one command that has no tags. Only the caveat before it tells it from a prompt.
+  // A forked skill is the only command that is saved without command tags. Only the caveat before it distinguishes it
+  // from an ordinary prompt.
   const isBareCommand = state.followsCaveat && SLASH_COMMAND.test(message);
   state.followsCaveat = speaker.is === "caveat";
 
@@ -158,7 +160,10 @@ function readMainMessage(record: Fields, key: number, atMs: number, thread: Thre
   }
 }
 
-/** A subagent that the model starts is given a plain message. One that a skill starts is given an injected one. */
+/**
+ * The event for a `user` record in a subagent's thread. A subagent that the model starts begins with a plain message,
+ * and one that a skill starts begins with an injected (`isMeta`) message.
+ */
 function describeSubagentMessage(record: Fields, message: string): EventData {
   if (SESSION_ENDED.test(message)) return { kind: "restart" };
   const isSkillInstruction = record.isMeta && !record.parentUuid;
@@ -177,9 +182,11 @@ export function readQueuedCommand(record: Fields, thread: Thread): void {
   thread.add(hashKey(identifyRecord(record)), atMs, { kind: "note", typed: flag(isTyped) });
 }
 
-/** What a resumed chat is told of a task that died with the last process. */
+/** Matches the notification with which a resumed chat learns that a task died with the previous process. */
 export const LOST_NOTICE = /No completion record was found|before the previous session ended/;
-/** A notification's own words stand this near its start. The rest is the task's output. */
+/**
+ * The client's own text in a notification is within this many characters of its start. The rest is the task's output.
+ */
 const NOTICE_HEAD_CHARS = 2000;
 
 /** Adds the end of each background task that a message notifies the agent of. */
@@ -198,8 +205,8 @@ export function readNotifications(message: string, atMs: number, thread: Thread)
 const UUID_LENGTH = 36;
 
 /**
- * An id that is the same in every copy of a record: a fork keeps the uuid, or points at it. Anything but a real uuid
- * may be repeated, and so is joined with the record's type and time.
+ * An id that is the same in every copy of a record: a fork keeps the uuid, or names it in `forkedFrom`. An id that is
+ * not a full uuid may not be unique, so the record's type and time are added to it.
  */
 function identifyRecord(record: Fields): string {
   const uuid = text(fields(record.forkedFrom).messageUuid) || text(record.uuid);

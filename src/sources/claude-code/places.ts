@@ -1,4 +1,4 @@
-/** Where Claude Code keeps its files, also when Claude Desktop or Xcode runs it. */
+/** Where Claude Code keeps its files, including when Claude Desktop or Xcode runs it. */
 
 import { existsSync } from "node:fs";
 import { join } from "node:path";
@@ -22,14 +22,14 @@ export function listPlaces(environment: Environment): Place[] {
 }
 
 function listHomes({ home, variables }: Environment): string[] {
-  // Other tools that read transcripts take a list with commas here, and users have such lists in their shell profiles.
+  // Other tools that read transcripts accept a comma-separated list in this variable, so some users have set it to one.
   const listed = (variables.CLAUDE_CONFIG_DIR ?? "").split(",").map((folder) => folder.trim());
   const chosen = listed.filter((folder) => folder !== "");
   if (chosen.length > 0) return chosen;
   return [join(home, ".claude"), join(variables.XDG_CONFIG_HOME || join(home, ".config"), "claude")];
 }
 
-/** The folder beside a transcript in which its subagents write theirs. */
+/** The folder beside a transcript that holds the transcripts of the chat's subagents. */
 export function listSubagentPlaces(transcriptPath: string): Place[] {
   const folder = transcriptPath.replace(/(?:\.jsonl)?$/, "/subagents");
   return [{ path: folder, keeps: (path) => /agent-[^\\/]*\.jsonl$/.test(path) }];
@@ -48,7 +48,10 @@ export function isSideFile(path: string): boolean {
 
 /** Claude Desktop gives each Cowork task a Claude Code home of its own, in a folder `local_…` below this one. */
 const COWORK_FOLDER = "local-agent-mode-sessions";
-/** A Cowork task's working files, which can be whole repositories: all in its folder but `.claude/projects`. */
+/**
+ * Matches a Cowork task's working files, which can be whole repositories: everything in the task's folder except
+ * `.claude/projects`.
+ */
 const COWORK_WORKING_FILES = /[\\/]local_[^\\/]*[\\/](?!\.claude(?:$|[\\/]projects))/;
 
 function listCoworkPlaces(environment: Environment): Place[] {
@@ -64,7 +67,8 @@ function listCoworkPlaces(environment: Environment): Place[] {
 }
 
 /**
- * A Cowork task's title and folder, from the file beside its home. The folder that its transcript names is a sandbox.
+ * Reads a Cowork task's title and working folder from the JSON file beside the task's folder. The working folder in the
+ * transcript is of no use, since it is a sandbox.
  */
 export function readCoworkTask(transcriptPath: string): SideFacts | undefined {
   if (!transcriptPath.includes(COWORK_FOLDER)) return undefined;

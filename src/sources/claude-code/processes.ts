@@ -1,6 +1,6 @@
 /**
- * What each running Claude Code says of itself, in `sessions/<pid>.json`. Only newer clients write such a file, and one
- * that is killed leaves it behind.
+ * Reads the status that each running Claude Code writes to `sessions/<pid>.json`. Only newer clients write this file,
+ * and a client that is killed leaves it behind.
  */
 
 import { basename, join } from "node:path";
@@ -52,18 +52,22 @@ function readProcessStatus(
   return { status: runsTypedCommand ? "typed-command" : status, asks, atMs, isGone, pid, pane };
 }
 
-/** Of two processes of one chat, a living one counts before one that has gone, and otherwise the later status. */
+/**
+ * Whether `status` takes precedence over `other`, from another process of the same chat. A running process beats one
+ * that has gone, and otherwise the later status wins.
+ */
 function outranks(status: ProcessStatus, other: ProcessStatus | undefined): boolean {
   if (!other) return true;
   if (other.isGone !== status.isGone) return other.isGone;
   return status.atMs > other.atMs;
 }
 
-/** Enough of the input history for the last few lines that were typed, in any chat. */
+/** This much of the end of the input history is read: enough for the last few lines that were typed, in any chat. */
 const HISTORY_END_BYTES = 16 * 1024;
 
 /**
- * Whether a `!` command made the client busy. The input history shows one at once, and the transcript only at its end.
+ * Whether a `!` command made the client busy. The input history records the command at once, while the transcript
+ * records it only when it ends.
  */
 function beganWithShellCommand(chat: string, busySinceMs: number, environment: Environment): boolean {
   const history = readTextOrEmpty(join(claudeHome(environment), "history.jsonl"), HISTORY_END_BYTES);
@@ -76,7 +80,8 @@ function beganWithShellCommand(chat: string, busySinceMs: number, environment: E
 }
 
 /**
- * False for a client in a container, or on another machine that shares the folder. Its process id means nothing here.
+ * Whether a client's process id is valid here. It is not for a client in a container, or on another machine that shares
+ * the folder.
  */
 function isOwnPidDomain(domain: string): boolean {
   if (!domain.startsWith("linux:")) return domain === "" || domain.startsWith(process.platform);

@@ -18,7 +18,9 @@ export const ATTACHMENT_TYPES = [
   "budget_usd",
 ];
 
-/** A result that stands for an interrupt, a denial or a restart says so within this many characters. */
+/**
+ * A result that reports an interrupt, a denial or a restart can be recognised from this many characters at its start.
+ */
 const RESULT_HEAD_CHARS = 42;
 
 /** The projection for the next record, which depends on what the open calls need. */

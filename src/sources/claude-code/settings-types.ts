@@ -11,7 +11,7 @@ import { createNotLoadedError, requireStrictJson } from "../setup/loadable.js";
 type Rule = {
   /** The settings that the rule is for, separated by white space. A dot reaches into an object. */
   readonly keys: string;
-  /** What a value must be, as a message says it. */
+  /** What a value must be, in the words of the error message. */
   readonly expected: string;
   holds(value: unknown): boolean;
 };

@@ -46,7 +46,7 @@ const STATUS_COMMAND = ["statusLine", "command"];
 const STATUS_REFRESH = ["statusLine", "refreshInterval"];
 const REFRESH_S = 5;
 
-/** Setup allows each tool by name, since a rule for the whole server would also cover any other that is called nem. */
+/** Setup allows each tool by name, since a rule for the whole server would also cover any other server called nem. */
 const TOOL_RULES = ["duration", "timeline", "profile", "timesheet", "estimate", "status", "eta_write"].map(
   (tool) => `mcp__nem__nem_${tool}`,
 );
@@ -92,7 +92,8 @@ function planSettings(setup: Setup): void {
     }
     requireLoadable(file);
     if (live) {
-      // The hook is one command line, on Windows too. VS Code and older clients drop `args`, which leaves a bare Node.
+      // The hook is written as one command line, on Windows too. VS Code and older clients ignore `args`, and would
+      // start Node with no script.
       installHooks(file, edits, HOOKS, { command: buildShellCommand(launcher, "hook") });
       installStatusLine(file, edits, launcher);
       allowTools(file, edits);
@@ -114,7 +115,7 @@ function installStatusLine(file: JsonFile, edits: UndoableEdits, launcher: Launc
   if (file.get(STATUS_REFRESH) === undefined) edits.override(STATUS_REFRESH, REFRESH_S);
 }
 
-/** The status line has room for one command, so nem's wraps the `line` that the user has there. */
+/** Claude Code allows only one status line command, so nem's command wraps the user's existing `line`. */
 function buildStatusCommand(line: string, launcher: Launcher): string {
   const own = findOwnCommand(line, "statusline");
   if (own) return replaceOwnCommand(line, "statusline", buildShellCommand(launcher, "statusline", own.wrapped));
@@ -133,9 +134,7 @@ function removeStatusLine(file: JsonFile, edits: UndoableEdits): void {
   else file.set(STATUS_COMMAND, usersCommand);
 }
 
-/**
- * Plans nem's entry among the MCP servers. An entry that the user registered by hand serves as well, and is left alone.
- */
+/** Plans nem's entry among the MCP servers. An entry that the user registered by hand works too, and is left alone. */
 function planServer(setup: Setup, hasHooks: boolean): void {
   const { environment, launcher, undo } = setup;
   const edit = (file: JsonFile, edits: UndoableEdits): void => {

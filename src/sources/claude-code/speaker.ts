@@ -1,5 +1,6 @@
 /**
- * Tells who or what wrote a `user` record that holds no tool result. Claude Code saves much besides prompts that way.
+ * Identifies who or what wrote a `user` record that holds no tool result. Claude Code saves many things other than
+ * prompts as `user` records.
  */
 
 import { type Fields, fields, findTagText, text } from "../../core/fields.js";
@@ -28,7 +29,10 @@ type Speaker =
 /** How a message or a result begins when the person has stopped the agent. */
 export const INTERRUPT = "[Request interrupted by user";
 
-/** How a resumed client closes a call or a subagent's work, which the last process left open. */
+/**
+ * How the text begins with which a resumed client closes a call, or a subagent's work, that the previous process left
+ * open.
+ */
 export const SESSION_ENDED = /^\[(?:Tool call|Request) interrupted: the session ended/;
 
 export const SLASH_COMMAND = /^\/[\w:-]+(?:\s|$)/;
@@ -40,7 +44,7 @@ const MACHINE_MESSAGE =
 export function identifySpeaker(record: Fields, content: string, hasImage: boolean): Speaker {
   const message = content.trimStart();
   if (record.isCompactSummary || message.startsWith("This session is being continued")) return { is: "injection" };
-  // A record that is only for the transcript has the time of a resume, and no reply follows it.
+  // A `queueTranscriptOnly` record is dated at a resume, and no reply follows it, so it must not open a turn.
   if (record.queueTranscriptOnly) return { is: "bookkeeping" };
   if (record.isMeta && message.startsWith("Continue from where you left off")) return { is: "restart" };
   if (SESSION_ENDED.test(message)) return { is: "restart" };
@@ -63,12 +67,12 @@ export function identifySpeaker(record: Fields, content: string, hasImage: boole
   return typed !== "" || hasAttachment || hasImage ? { is: "person", typed } : { is: "injection" };
 }
 
-/** The observer's tag is looked for in this much of a message. */
+/** The observer's tag is looked for in this many characters at the start of a message. */
 const OBSERVER_TAG_CHARS = 20_000;
 
 /**
- * Whether a message shows its chat to be an observer's. A memory plugin runs such a chat through the SDK, and prompts
- * it with each step of the person's own chat.
+ * Whether a message shows that its chat is an observer. An observer is a chat that a memory plugin runs through the
+ * SDK, and prompts with each step of the person's own chat.
  */
 export function isObserverMessage({ entrypoint, cwd }: Fields, message: string): boolean {
   const quotesSteps =

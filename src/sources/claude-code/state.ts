@@ -5,13 +5,13 @@ import { type Fields, flag, name } from "../../core/fields.js";
 import { defineState } from "../reading/state.js";
 import type { GitIntent } from "../tools/git-output.js";
 
-/** What reading `user` and `assistant` records needs, in a transcript or in a headless run's log. */
+/** The state needed to read `user` and `assistant` records, in a transcript or in a headless run's log. */
 export type MessageState = {
   /** The time of the latest prompt, reply or result. */
   lastStepAtMs: number | undefined;
   /** The permission mode, which only some records state. */
   mode: string | undefined;
-  /** The chat is a memory plugin's, and no person types its prompts. */
+  /** The chat is run by a memory plugin, and no person types its prompts. */
   isObserver: boolean;
   /** The last `user` record was the caveat that the client writes before a command. */
   followsCaveat: boolean;
@@ -20,9 +20,9 @@ export type MessageState = {
 
   /** The API's id for the latest reply. One reply is written as several records. */
   replyId: string | undefined;
-  /** The output tokens that have been counted for that reply. */
+  /** The output tokens that have been counted for the latest reply. */
   replyTokens: number;
-  /** A result has come since that reply's latest record. */
+  /** A tool result has been read since the last record of the latest reply. */
   hasResultSinceReply: boolean;
 
   /** The tool of each question that has no answer yet, by the call's ref. */
@@ -34,9 +34,9 @@ export type MessageState = {
 
   /** How many of the main thread's Bash calls have no result yet. */
   openCommands: number;
-  /** The next record of progress is worth reading, since it tells when a command began. */
+  /** The next progress record should be read, since it shows when a command started. */
   awaitsProgress: boolean;
-  /** The command whose start a record of progress last showed. */
+  /** The latest command for which a progress record showed the start time. */
   runningCommand: { readonly ref: number; readonly startedAtMs: number } | undefined;
 };
 
@@ -66,9 +66,9 @@ export type TranscriptState = MessageState & {
   chatInFileName: string | null | undefined;
   /** The uuid of the latest record that had one. */
   lastUuid: string | undefined;
-  /** Another session id, under which an old client went on with `chat` after a resume. */
+  /** The new session id under which an old client continued `chat` after a resume. */
   resumedAs: string | undefined;
-  /** The thread of a record that does not say whose it is: in a subagent's own file, that subagent's. */
+  /** The thread for a record that names none. In a subagent's own file, this is the subagent's thread. */
   defaultThread: string;
 
   /** The folder from which the chat entered a worktree, if it did so before any record named a folder. */
@@ -79,11 +79,11 @@ export type TranscriptState = MessageState & {
   /** The person has named the chat, so generated titles no longer count. */
   hasCustomTitle: boolean;
 
-  /** When the latest request to the API was made, while no message has followed it. */
+  /** When the latest API request was made. Undefined once a message or a compaction has followed it. */
   requestedAtMs: number | undefined;
   /** When the latest call really started. */
   lastCallStartedAtMs: number;
-  /** The most that the present process was allowed to spend. */
+  /** The spending limit of the current Claude Code process, if it has one. */
   budgetUsd: number | undefined;
   /** The number of the pull request that the chat was last linked to. */
   linkedPr: number | undefined;
@@ -109,7 +109,10 @@ export const getTranscriptState = defineState(
   }),
 );
 
-/** What a record that opens a turn says of that turn. A record that states no permission mode keeps the last one. */
+/**
+ * The `Opening` fields of a record that opens a turn. If the record states no permission mode, the last known mode is
+ * used.
+ */
 export function readOpening(record: Fields, state: MessageState): Opening {
   state.mode = name(record.permissionMode) ?? state.mode;
   return {

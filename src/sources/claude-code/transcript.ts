@@ -1,6 +1,6 @@
 /**
- * Reads Claude Code's transcript: finds each record's chat and thread, and reads the records that are no messages.
- * Only the fields that `projection.ts` lists are there to be read.
+ * Reads Claude Code's transcript: finds each record's chat and thread, and reads the records other than messages. A
+ * record has only the fields that `projection.ts` lists.
  */
 
 import { basename } from "node:path";
@@ -16,7 +16,7 @@ import { ATTACHMENT_TYPES, chooseProjection } from "./projection.js";
 import { SLASH_COMMAND } from "./speaker.js";
 import { getTranscriptState, type TranscriptState } from "./state.js";
 
-/** Records with which a transcript can begin, and that name no session. */
+/** The types of record that can begin a transcript without naming a session. */
 const PREAMBLE_TYPES = new Set(["summary", "file-history-snapshot"]);
 
 export const transcript: Format = {
@@ -53,8 +53,9 @@ function readRecord(record: Fields, file: Reading): void {
 const CHAT_IN_FILE_NAME = /(?:^|[\\/])([\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})\.jsonl$/;
 
 /**
- * Old clients resume into a new file, where the copied prompts keep the old id and all else takes the new one. So a
- * file that is named for a chat is that chat's, and in any other file a record belongs with the record that it follows.
+ * Finds a record's chat. Old clients resume into a new file, where the copied prompts keep the old session id and all
+ * other records get the new one. So if the file is named for a chat, all its records belong to that chat. In any other
+ * file, a record whose parent is the previous record stays in that record's chat.
  */
 function findChat(record: Fields, path: string, state: TranscriptState): string | undefined {
   if (state.chatInFileName === undefined) state.chatInFileName = CHAT_IN_FILE_NAME.exec(path)?.[1] ?? null;
@@ -73,7 +74,7 @@ function findThreadName(record: Fields, path: string, state: TranscriptState): s
   if (record.isSidechain === undefined) return state.defaultThread;
   if (record.isSidechain !== true) return MAIN_THREAD;
   const subagent = name(record.agentId) ?? "sidechain";
-  // Bookkeeping in a subagent's own file does not say whose it is.
+  // Bookkeeping records in a subagent's own file name no subagent, so this one becomes the default for them.
   if (subagent !== state.defaultThread && basename(path).startsWith("agent-")) state.defaultThread = subagent;
   return subagent;
 }
@@ -183,13 +184,13 @@ function readPrLink(record: Fields, thread: Thread, state: TranscriptState): voi
 function readExit(record: Fields, thread: Thread, state: TranscriptState): void {
   const startedAtMs = time(record.startTime);
   const lastedMs = amount(record.totalDuration) ?? 0;
-  // After a resume, start plus duration falls short of the exit, which was no earlier than the last step.
+  // After a resume, the start plus the duration is earlier than the real exit. The exit cannot be before the last step.
   const atMs = Math.max(time(startedAtMs + lastedMs), state.lastStepAtMs ?? 0);
   const costUsd = amount(record.totalCostUSD);
   const overBudget = flag(state.budgetUsd !== undefined && (costUsd ?? 0) >= state.budgetUsd);
   state.budgetUsd = undefined;
-  // The record counts a forked skill's tokens, and so looks like a reply, although the replies are in a subagent's
-  // file.
+  // This record counts a forked skill's tokens, so the drift check would take it for a reply that gave no turn. The
+  // skill's replies are really in a subagent's file.
   if (state.mayBeSkill) thread.hasUncountedReplies = true;
   thread.add(hashKey(`${thread.chat} exit ${startedAtMs} ${lastedMs}`), atMs, { kind: "exit", costUsd, overBudget });
 }
@@ -209,7 +210,7 @@ function describeOverhead(record: Fields, atMs: number, state: TranscriptState):
     case "attachment": {
       const { hookEvent, durationMs } = fields(record.attachment);
       const forMs = roundMs(durationMs);
-      // Stop hooks are counted from their `stop_hook_summary`, which has them again.
+      // Stop hooks are skipped here, since the `stop_hook_summary` record lists them again and is counted instead.
       if (!forMs || hookEvent === "Stop") return undefined;
       return { kind: "spent", on: "hooks", hook: name(hookEvent), forMs };
     }
@@ -219,7 +220,7 @@ function describeOverhead(record: Fields, atMs: number, state: TranscriptState):
       state.requestedAtMs = undefined;
       return { kind: "spent", on: "compaction", forMs: roundMs(fields(record.compactMetadata).durationMs) };
     case "api-request": {
-      // An interactive client shows a retry only as one request straight after another.
+      // In an interactive client's transcript, the only sign of a retry is two requests with no message between them.
       const forMs = atMs - (state.requestedAtMs ?? atMs);
       state.requestedAtMs = atMs;
       return forMs > 0 ? { kind: "spent", on: "retries", forMs } : undefined;
@@ -234,7 +235,8 @@ function describeStopHooks(summary: Fields): EventData | undefined {
   let longestMs = 0;
   for (const info of list(summary.hookInfos)) {
     const lengthMs = roundMs(fields(info).durationMs);
-    // Old clients give no lengths, and no client gives that of a hook that blocked. The total is then unknown.
+    // Old clients record no durations, and no client records the duration of a hook that blocked. The total is then
+    // unknown.
     if (lengthMs === undefined) return { kind: "spent", on: "hooks", hook: "Stop", forMs: undefined };
     longestMs = Math.max(longestMs, lengthMs);
   }

@@ -56,8 +56,8 @@ function localSettingsPath(root: string): string {
 const SETTING_SOURCES = ["local", "project", "user"] as const;
 
 /**
- * The settings files that a run reads, the strongest first. The project's shared settings come only from the folder in
- * which the run starts, and the local ones from the repository's root too.
+ * The settings files that a run reads, highest precedence first. The project's shared settings come only from the
+ * folder in which the run starts. Local settings come from that folder and from the repository's root.
  */
 export function listSettingsPaths(
   folder: string | undefined,
@@ -73,7 +73,7 @@ export function listSettingsPaths(
   return paths;
 }
 
-/** Why Claude Code would drop these settings whole. Undefined if it would load them. */
+/** Why Claude Code would ignore this whole settings file. Undefined if it would load the file. */
 export function explainIgnoredSettings(json: string): string | undefined {
   const settings = parseJson(json.trim());
   if (settings === undefined) return "it is not strict JSON, which has no comments or trailing commas";
@@ -87,7 +87,7 @@ export function readCeilingFromJson(json: string): string | undefined {
   return explainIgnoredSettings(json) === undefined ? String(value) : undefined;
 }
 
-/** Whether a ceiling protects background work: it is no limit, or one that somebody has raised on purpose. */
+/** Whether a ceiling protects background work: it is 0, which means no limit, or has been raised above the default. */
 export function isProtective(ceilingMs: number | null): boolean {
   return ceilingMs !== null && (ceilingMs === 0 || ceilingMs > DEFAULT_CEILING_MS);
 }

@@ -1,4 +1,4 @@
-/** Cline, and Roo Code and Kilo Code, which descend from it. All three have kept tasks as an editor's extension. */
+/** Cline, and its forks Roo Code and Kilo Code. Each has an editor extension that saves its chats as "tasks". */
 
 import { join } from "node:path";
 import type { Environment } from "../../platform/environment.js";
@@ -55,8 +55,8 @@ export const kilo: Source = {
 };
 
 /**
- * Kilo is now a fork of OpenCode. Its database has the same layout, and so is known by its name or by Kilo's own
- * tables.
+ * Reads the database of newer Kilo versions, which are forks of OpenCode. The layout is the same as OpenCode's, so a
+ * Kilo database is recognised by its file name or by Kilo's own tables.
  */
 function readKiloDatabase(tables: ForeignDatabase, file: Reading): boolean {
   const hasKiloName = /[\\/]kilo(?:-[^\\/]+)?\.db$/.test(file.path);
@@ -78,7 +78,7 @@ function toTaskPlace(storageFolder: string): Place {
   return {
     path: join(storageFolder, "tasks"),
     keeps: (path) => /[\\/]ui_messages\.json$/.test(path),
-    // A task's checkpoints are whole copies of its project.
+    // A task's checkpoints are whole copies of its project, so the search skips them.
     enters: (path) => !path.endsWith("checkpoints"),
   };
 }

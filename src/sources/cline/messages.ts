@@ -1,4 +1,4 @@
-/** Reads today's Cline: a chat is one document, `<id>.messages.json`, beside a manifest, `<id>.json`. */
+/** Reads Cline's newer format: a chat is one document, `<id>.messages.json`, beside a manifest, `<id>.json`. */
 
 import { basename, dirname } from "node:path";
 import {
@@ -90,7 +90,7 @@ function readManifest(messagesPath: string): Fields {
   return parseFields(readTextOrEmpty(messagesPath.replace(MESSAGES_SUFFIX, ".json")));
 }
 
-/** A chat is read again when its manifest gets an end or another title. */
+/** The fingerprint makes nem read a chat again when its manifest gains an end time or its title changes. */
 export function fingerprintManifest(messagesPath: string): SideFacts | undefined {
   if (!MESSAGES_SUFFIX.test(messagesPath)) return undefined;
   const manifest = readManifest(messagesPath);

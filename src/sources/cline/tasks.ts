@@ -11,7 +11,10 @@ import { type Format, wholeFile } from "../reading/format.js";
 import { getOpenCalls, Message, type OpenCalls, type ToolCall } from "../reading/message.js";
 import type { Reading, Thread } from "../reading/reading.js";
 
-/** Each extension's folders, and the settings that move them. Roo Code goes on as Zoo Code, with the same files. */
+/**
+ * Each extension's storage folders, and the settings that move them. Zoo Code is Roo Code's successor, and writes the
+ * same files.
+ */
 export const EXTENSIONS = {
   cline: { folders: ["saoudrizwan.claude-dev"], settings: [] },
   roo: {
@@ -37,7 +40,9 @@ export function defineTaskFormat(extension: Extension): Format {
   };
 }
 
-/** The extension that wrote a file. Away from the extension's folder, Kilo's tasks cannot be told from Roo's. */
+/**
+ * The extension that wrote a file. Outside the extensions' folders, Kilo's tasks look like Roo's, and count as Roo's.
+ */
 function findWriter(item: Fields, path: string): string {
   for (const [extension, { folders }] of Object.entries(EXTENSIONS)) {
     if (folders.some((folder) => path.toLowerCase().includes(folder))) return extension;
@@ -67,16 +72,19 @@ function findFolderInHistory(taskFolder: string, id: string): unknown {
   return tasks.find((task) => task.id === id)?.cwdOnTaskInitialization;
 }
 
-/** The kinds of item, other than a call, which show that the call before them is over. */
+/** The kinds of item that show that the previous call has ended. A new call shows that too. */
 const ENDS_CALL = /^(?:api_req_started|completion_result|followup)$/;
 
-/** What a request to the model means, by what the agent was doing. A button can set it to work with no text. */
+/**
+ * The event that a request to the model stands for, in each phase. The person can start the agent or answer it with a
+ * button, and the request is then the only record of that.
+ */
 const REQUEST_EVENTS = { idle: "wake", asking: "answer", working: "note" } as const;
 
 /** Reads the panel's items in order. What an item means depends on what the agent was doing at the time. */
 class PanelReader {
   private phase: "idle" | "working" | "asking" = "idle";
-  /** The latest call. It has no end of its own, and is over when the agent does anything else. */
+  /** The call in progress. Its end is not recorded, so it ends at the next call or the next `ENDS_CALL` item. */
   private openCall: { readonly id: unknown; output: string } | undefined;
   private model: unknown;
   private lastEventMs = 0;
@@ -89,7 +97,8 @@ class PanelReader {
   read(item: Fields, kind: string): void {
     const content = text(item.text);
     const eventsBefore = this.thread.events.length;
-    // An offer to resume is also written when an old task is merely opened, so its own time is no work.
+    // An offer to resume is also written when an old task is merely opened. So it is dated at the previous event, and
+    // the time in between does not count as work.
     const isResume = kind.startsWith("resume_");
     const atMs = isResume ? this.lastEventMs : time(item.ts);
     const message = new Message(this.thread, this.openCalls, `cline ${kind} ${atMs}`, atMs);

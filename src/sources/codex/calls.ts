@@ -21,7 +21,7 @@ import type { Rollout } from "./rollout.js";
 import { findToolUses, type ToolUse } from "./scripts.js";
 import type { ProcessId, RolloutState } from "./state.js";
 
-/** A command's status stands within this many characters of the start of its output. */
+/** A command's status is within this many characters of the start of its output. */
 export const STATUS_CHARS = 200;
 
 const WAIT_AGENT = "wait_agent";
@@ -49,7 +49,8 @@ export function readCall(item: Fields, rollout: Rollout): void {
   noteGitIntent(uses, polled, ref, state);
   for (const use of uses) readGoalTool(use, rollout);
 
-  // The outputs of one response follow all its calls, so each of those calls stands open from the first one on.
+  // Codex writes the outputs of one response only after all its calls, so each of those calls counts as open from the
+  // time of the first.
   if (!state.isCalling) state.calledAtMs = rollout.atMs;
   state.isCalling = true;
   if (polled !== undefined) state.processesPolledByCall.set(ref, polled);
@@ -67,7 +68,7 @@ export function readLocalShellCall(item: Fields, rollout: Rollout): void {
   rememberGitIntent(state.gitIntentsByCall, ref, detectGitIntent(input));
 }
 
-/** Publishers of transcripts sometimes blank a call's id, and then it tells no two calls apart. */
+/** People who publish transcripts sometimes replace every call's id with `REDACTED`, which identifies nothing. */
 function readCallId(item: Fields): string | undefined {
   return item.call_id === "REDACTED" ? undefined : name(item.call_id);
 }
@@ -90,13 +91,19 @@ function choosePolledProcess(uses: readonly ToolUse[], state: RolloutState): Pro
   return first;
 }
 
-/** The name that later polls of this call go by. A delegating call has a name too, but that is its subagent's. */
+/**
+ * The name to give to later calls that poll this one. A delegating call's `name` is a subagent's type and not a
+ * command, so it is not passed on.
+ */
 function nameWhatCallRuns(call: Call): string | undefined {
   if (call.tool === WAIT_AGENT) return WAIT_AGENT;
   return call.activity === "delegate" ? undefined : call.name;
 }
 
-/** A script is one call, which is described by its slowest use of a tool. The likeliest to be slow come first here. */
+/**
+ * A script counts as one call, described by whichever of its tool uses is likely to be slowest. This list ranks the
+ * uses, slowest first.
+ */
 const SLOWEST_FIRST: readonly (ToolActivity | "poll" | "unknown command")[] = [
   "push",
   "commit",
@@ -117,7 +124,8 @@ const SLOWEST_FIRST: readonly (ToolActivity | "poll" | "unknown command")[] = [
 function describeCall(tool: string, uses: readonly ToolUse[], state: RolloutState): Call {
   const calls = uses.map((use) => describeUse(use, state));
   const slowest = calls.reduce((best, call) => (rankCall(call) < rankCall(best) ? call : best));
-  // A call keeps the name of the tool that the model called, except that time spent on subagents is known by its tool.
+  // The stored tool is the one that the model called, such as `exec`. A use that starts or waits for a subagent keeps
+  // its own tool name, since time spent on subagents is recognised by that name.
   const isAboutSubagents = slowest.activity === "delegate" || slowest.tool === WAIT_AGENT;
   const storedTool = isAboutSubagents ? slowest.tool : tool;
   const asks = flag(uses.some((use) => use.tool === "request_user_input_async"));
@@ -125,7 +133,7 @@ function describeCall(tool: string, uses: readonly ToolUse[], state: RolloutStat
   return { ...slowest, tool: storedTool, asks };
 }
 
-/** A poll is described by what it waits for. */
+/** Describes one use of a tool. A poll takes the name of the command or the wait that it polls. */
 function describeUse(use: ToolUse, state: RolloutState): Call {
   const polled = findPolledProcess(use);
   const polledName = polled === undefined ? undefined : state.commandNamesByProcess.get(polled);
@@ -184,7 +192,8 @@ function readAnswer(item: Fields, ref: number, rollout: Rollout): void {
   const { state } = rollout;
   const output = contentText(item.output);
   state.questionRef = undefined;
-  // A script that asks can outlast its call. The answer then comes with a later poll.
+  // A script that asks a question can still be running when its call returns. The answer then comes in the output of a
+  // later poll.
   state.askingScript = findRunningProcesses(output, true).find(isScriptProcess);
   if (state.askingScript !== undefined || output.startsWith("aborted by user")) return;
   const answer = output.replace(SCRIPT_HEADER, "");
@@ -193,7 +202,10 @@ function readAnswer(item: Fields, ref: number, rollout: Rollout): void {
   rollout.add({ kind: "answer", ...rollout.opening, features, failed }, readCallId(item), ref);
 }
 
-/** A command that takes over a second goes on as a process, so a call that polls it takes over its git intent. */
+/**
+ * Remembers whether a call will commit or open a pull request. A command that takes over a second continues as a
+ * background process, so a call that polls the process inherits the command's git intent.
+ */
 function noteGitIntent(
   uses: readonly ToolUse[],
   polled: ProcessId | undefined,
@@ -205,7 +217,10 @@ function noteGitIntent(
   rememberGitIntent(state.gitIntentsByCall, ref, mergeGitIntents(intents.filter((intent) => intent !== undefined)));
 }
 
-/** `running` has the processes in which the call goes on, and which may print a commit later. */
+/**
+ * Adds the commits and pull requests in a call's output. `running` lists the call's processes that are still running.
+ * They inherit its git intent, since they may print a commit later.
+ */
 function readCommitsAndPrs(output: unknown, running: readonly ProcessId[], ref: number, rollout: Rollout): void {
   const { state } = rollout;
   const intent = takeGitIntent(state.gitIntentsByCall, ref);

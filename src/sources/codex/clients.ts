@@ -29,7 +29,10 @@ export type Lock = {
 /** The name of a process's own folder, and when the process started. A killed process leaves its folder behind. */
 type ProcessFolder = { readonly name: string; readonly atMs: number };
 
-/** What the files alone show. It is cheap to read, and changes whenever a process starts, or takes or leaves a chat. */
+/**
+ * What Codex's files show, without looking at any process. It is cheap to read, and changes whenever a process starts,
+ * or opens or closes a chat.
+ */
 export type Traces = {
   readonly locks: readonly Lock[];
   readonly processFolders: readonly ProcessFolder[];
@@ -81,7 +84,7 @@ export function listClients({ processFolders }: Traces): Client[] {
   });
 }
 
-/** The chat whose lock a path is, if it is a lock. */
+/** The chat that a lock file is for. Undefined if the path is not a chat's lock file. */
 export function findLockedChat(path: string): string | undefined {
   if (basename(dirname(path)) !== LOCKS_FOLDER) return undefined;
   return /^([\w-]+)\.lock$/.exec(basename(path))?.[1];
@@ -92,11 +95,13 @@ const FIRST_CHAT_WITHIN_MS = 10_000;
 
 type PossibleTerminals = {
   readonly terminals: readonly Client[];
-  /** The terminals had just been started, so the chat is the first of one of them. */
+  /** The terminals had just been started, so this is the first chat that one of them opened. */
   readonly isFirstChat: boolean;
 };
 
-/** The running terminals of which one may show the daemon's chat that was attached to at this time. */
+/**
+ * The running terminals that may be showing a chat which the daemon runs, given when a terminal attached to that chat.
+ */
 export function findTerminals(attachedAtMs: number, traces: Traces, clients: readonly Client[]): PossibleTerminals {
   const daemonClients = clients.filter(({ chats, isServer }) => !isServer && chats.length === 0);
   const startedBefore = daemonClients.filter(({ startedAtMs = Infinity }) => startedAtMs <= attachedAtMs);
@@ -105,7 +110,8 @@ export function findTerminals(attachedAtMs: number, traces: Traces, clients: rea
     .sort((a, b) => (a.startedAtMs ?? 0) - (b.startedAtMs ?? 0));
   const earlierAttachmentsMs = listAttachmentsBefore(attachedAtMs, traces);
 
-  // From the oldest on, new terminals are ruled out once as many chats have been opened as there were terminals.
+  // Goes through the new terminals, oldest first. A group of them is ruled out once as many other chats have been
+  // opened as the group has terminals, since each terminal then has its first chat.
   let withoutChat: Client[] = [];
   for (const [index, terminal] of justStarted.entries()) {
     withoutChat.push(terminal);
@@ -118,14 +124,17 @@ export function findTerminals(attachedAtMs: number, traces: Traces, clients: rea
   return { terminals: startedBefore, isFirstChat: false };
 }
 
-/** When a terminal attached to each locked chat, where that was before this time. 0 stands for never. */
+/**
+ * The times at which terminals attached to the locked chats, keeping only those before `beforeMs`. A chat that no
+ * terminal attached to gives 0.
+ */
 export function listAttachmentsBefore(beforeMs: number, { locks }: Traces): number[] {
   return locks.map((lock) => lock.attachedAtMs ?? 0).filter((atMs) => atMs < beforeMs);
 }
 
 /**
- * For a hook: the process ids of the terminals that may show a chat. If some have been typed in since `typedSinceMs`,
- * only those. Undefined if no terminal opened the chat.
+ * For a hook: the process ids of the terminals that may be showing a chat. If some of them have had input since
+ * `typedSinceMs`, only those are returned. Undefined if no terminal opened the chat.
  */
 export function findTerminalIds(home: string, chat: string, typedSinceMs: number): number[] | undefined {
   const traces = readTraces(home);
@@ -141,8 +150,7 @@ export function readModifiedMs(path: string): number | undefined {
   try {
     return Math.floor(statSync(path).mtimeMs);
   } catch {
-    // These files come and go with Codex's processes. One that cannot be looked at is no evidence, like one that is
-    // absent.
+    // These files come and go with Codex's processes, so a file that cannot be examined is treated as absent.
     return undefined;
   }
 }

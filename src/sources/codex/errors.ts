@@ -1,17 +1,20 @@
-/** Why a request or a call of Codex came to nothing, in a rollout or a log. */
+/** Classifies failed requests and denied calls, in a Codex rollout or log. */
 
 import type { EventData, Obstacle } from "../../core/events.js";
 import { type Fields, fields, text } from "../../core/fields.js";
 import { parseResetTime } from "../reading/reset-time.js";
 
-/** The output of a call that was refused: by the person, or by `codex exec`, which can ask nobody. */
+/** Matches the output of a call that was refused, either by the person or by `codex exec`, which has nobody to ask. */
 export const DENIAL = /^\w+ failed.*Rejected\(|^(?:exec command|patch) rejected|^approval policy is Never; reject/;
-/** What the model is told when it asks a question that nobody is there to answer. */
+/** The output that the model gets when it asks a question and nobody is there to answer. */
 export const QUESTION_UNAVAILABLE = "request_user_input is unavailable";
 
 type ErrorEvent = Extract<EventData, { kind: "error" }>;
 
-/** A rollout gives a code for some errors, and a log only the message. `zone` is that of the machine that ran Codex. */
+/**
+ * The event for an error. A rollout gives a code for some errors, while a log gives only the message. `zone` is the
+ * time zone of the machine that ran Codex.
+ */
 export function createErrorEvent(error: Fields, atMs: number, zone?: string): ErrorEvent {
   const code = error.codex_error_info;
   const message = text(error.message);

@@ -6,10 +6,10 @@ import { USUAL_GOAL_PAUSE_MS } from "../../core/turns/turn.js";
 import type { Rollout } from "./rollout.js";
 import type { ToolUse } from "./scripts.js";
 
-/** How the message begins in which Codex tells the model what the person did to the goal. */
+/** The start of the message in which Codex tells the model that the person changed the goal. */
 const TYPED_CHANGE = '<codex_internal_context source="user_goal">';
 const GOAL_STOPPED = /^User (?:cleared the goal|set goal status: "(?!active))/m;
-/** How the message begins in which Codex tells the model to go on with the goal. */
+/** The start of the message in which Codex tells the model to continue with the goal. */
 const CONTINUATION = /^(?:<codex_internal_context source="goal">|<goal_context>)/;
 
 /** Reads a message that Codex made for the model, if it is about the goal. */
@@ -35,24 +35,30 @@ export function readGoalUpdate(goal: Fields, rollout: Rollout): void {
 }
 
 /**
- * Reads the model's own change to the goal. Codex may write no update when the model sets a goal, or declares it met.
+ * Reads a tool call with which the model sets or updates the goal. Codex may write no `thread_goal_updated` event for
+ * such a call.
  */
 export function readGoalTool({ tool, input }: ToolUse, rollout: Rollout): void {
   if (tool === "create_goal") changeGoal(true, rollout);
   else if (tool === "update_goal") changeGoal(input.status === "active", rollout);
 }
 
-/** At a turn's start, says again that there is a goal, so that the turn can be built without the turns before it. */
+/**
+ * Repeats the `goal` event at a turn's start while a goal is active, so that the turn can be built without the turns
+ * before it.
+ */
 export function restateGoal(rollout: Rollout): void {
   const { state, atMs } = rollout;
   const idleMs = atMs - (state.lastTurnEndedAtMs ?? atMs);
-  // Codex does not always record that a goal was met, but it would not have stood idle with an active one.
+  // Codex does not always record that a goal was met. It never idles while a goal is active, so a long pause shows that
+  // the goal has ended.
   if (idleMs > USUAL_GOAL_PAUSE_MS && !state.isGoalTyped) state.hasGoal = false;
   if (state.hasGoal) addGoalEvent("begin", rollout);
 }
 
 /**
- * Marks the turn that has just begun as the goal's. If the person has just typed the goal, that is the turn's prompt.
+ * Marks the turn that has just begun as one that works on the goal. If the person has just typed the goal, the goal
+ * counts as the turn's prompt. Otherwise the turn continues the previous one.
  */
 export function beginGoalTurn(rollout: Rollout): void {
   const { state } = rollout;

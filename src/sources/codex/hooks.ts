@@ -1,4 +1,7 @@
-/** What Codex tells its hooks. Every hook loads this file, so it must import no reader. */
+/**
+ * Reads the payloads that Codex passes to its hooks. Every hook loads this file, so it must import no transcript
+ * reader.
+ */
 
 import { text } from "../../core/fields.js";
 import { SIGNALS_NAMING_TERMINALS } from "../../core/status/state.js";
@@ -13,7 +16,7 @@ import { codexHome } from "./home.js";
 /** The tools that stop the agent until the person answers. */
 export const QUESTION_TOOLS = new Set(["request_user_input"]);
 
-/** Enough of a rollout to hold its header's `source`, which stands before the long instructions. */
+/** This much of a rollout's start includes the header's `source` field, which comes before the long instructions. */
 const HEADER_BYTES = 8 * 1024;
 
 /** From a chat's first prompt to its first hook, Codex may wait this long for its MCP servers. */
@@ -30,7 +33,8 @@ export const hooks: Hooks = {
     const call = readHookPayload(payload, QUESTION_TOOLS);
     if (!call) return null;
     const begunBy = readRolloutSource(call.transcript);
-    // The daemon signs the rollouts that it begins as the editor does. For a chat that it resumed, only its PATH tells.
+    // A rollout that the daemon began has the source `vscode`, like an editor's. If the daemon only resumed the chat,
+    // the sole sign of the daemon is its folder in the hook's PATH.
     const isFromDaemon = /[\\/]app-server-daemon[\\/]/.test(environment.variables.PATH ?? "");
     const isExec = isRunByExec();
     const isFromSharedServer = !isExec && (begunBy === "vscode" || isFromDaemon);
@@ -47,18 +51,22 @@ function readRolloutSource(path: string | undefined): string | undefined {
 }
 
 /**
- * Whether `codex exec` runs this hook. The header cannot tell: exec may have resumed a chat that a terminal began, or
- * keep no rollout. The calling process is known only on Linux.
+ * Whether `codex exec` runs this hook. The rollout's header does not show that, since exec may have resumed a chat that
+ * a terminal began, or may keep no rollout. The calling process is known only on Linux, so this is false elsewhere.
  */
 function isRunByExec(): boolean {
   const [program = "", ...args] = findCaller()?.words ?? [];
   return PROGRAM.test(program) && args.some((word) => word === "exec" || word === "e");
 }
 
-/** The terminals that may show the daemon's chat, for the signals that record them. */
+/**
+ * The process ids of the terminals that may be showing a chat which the daemon runs. Undefined for a subagent's signal,
+ * and for a kind of signal that does not record terminals.
+ */
 function findChatTerminals({ chat, signal }: HookCall, environment: Environment, atMs: number): number[] | undefined {
   if (signal.agent !== undefined || !SIGNALS_NAMING_TERMINALS.has(signal.says)) return undefined;
-  // A chat starts at its first prompt, just after that is typed. A later prompt may have waited in a queue.
+  // The `started` hook fires just after the first prompt is typed, so that terminal had recent input. A later prompt
+  // may have waited in a queue, so the time of input proves nothing then.
   const typedSinceMs = signal.says === "started" ? atMs - LONGEST_START_MS : 0;
   return findTerminalIds(codexHome(environment), chat, typedSinceMs);
 }

@@ -49,7 +49,7 @@ function readTitle(rolloutPath: string): SideFacts | undefined {
 
 type TitlesByChat = ReadonlyMap<unknown, unknown>;
 
-/** The index that was read last. It is asked for once for each rollout. */
+/** The title index that was read last. It is cached because every rollout needs it. */
 let cachedIndex: { readonly fingerprint: string; readonly titles: TitlesByChat } | undefined;
 
 function readTitleIndex(path: string): TitlesByChat | undefined {

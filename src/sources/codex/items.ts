@@ -58,7 +58,10 @@ export function readClientEvent(event: Fields, rollout: Rollout): void {
   }
 }
 
-/** Codex's migration invents marks around an old file's turns, and dates each end at the next turn's start. */
+/**
+ * Whether a turn's start or end mark was added by Codex's migration of an old file. Those marks are ignored, since the
+ * migration dates each turn's end at the next turn's start.
+ */
 function isInventedMark(event: Fields): boolean {
   return text(event.turn_id).startsWith("rollout-");
 }
@@ -85,7 +88,8 @@ function readCompletedItem(event: Fields, rollout: Rollout): void {
 }
 
 /**
- * Adds the person's own `!` command. Newer clients write both an item and a message for it, and older ones the message.
+ * Adds the person's own `!` command. Newer clients write both an item and a message for the command, and older ones
+ * only the message.
  */
 function addShellCommand(record: "item" | "message", rollout: Rollout): void {
   if (rollout.isMainThread) rollout.add({ ...SHELL_COMMAND, ...rollout.opening }, `shell ${record} ${rollout.atMs}`);
@@ -102,7 +106,7 @@ function readPrompt(message: string, rollout: Rollout): void {
   const typed = splitHostContext(message).typed.split(REQUEST_HEADING).at(-1) ?? "";
   thread.notePrompt(message);
   if (typed !== message) thread.notePrompt(typed);
-  // In a rollout with no marks around turns, only a new prompt shows that an open call has been given up.
+  // In a rollout with no marks around turns, a new prompt is the only sign that an open call was abandoned.
   if (state.turnKey === undefined) state.isCalling = false;
   if (!rollout.isMainThread) {
     rollout.add({ kind: "note" });
@@ -121,7 +125,8 @@ function readPrompt(message: string, rollout: Rollout): void {
 /** Reads the payload of a `response_item`: what the model saw or said. */
 export function readResponseItem(item: Fields, rollout: Rollout): void {
   const { model, askingScript } = rollout.state;
-  // What the model says or thinks while its script waits for an answer must not take the question back.
+  // While a script waits for the person's answer, the model's replies and thoughts are skipped. They would make the
+  // question look as if it were no longer open.
   const awaitsAnswer = askingScript !== undefined;
   switch (item.type) {
     case "message":
@@ -157,7 +162,10 @@ function readReply(item: Fields, rollout: Rollout): void {
   for (const guess of parseReplyGuess(content, state.model)) rollout.add(guess, `guess ${state.step}`);
 }
 
-/** Most of the user messages that the model sees repeat an event. Only the few that are the sole record are read. */
+/**
+ * Reads a `user` message as the model saw it. Most of these duplicate a client event, so only `!` commands, the time
+ * zone and goal messages are read here.
+ */
 function readInjectedMessage(message: string, rollout: Rollout): void {
   const { state } = rollout;
   if (message.startsWith("<user_shell_command>")) {

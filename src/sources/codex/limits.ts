@@ -14,7 +14,7 @@ const LONGEST_WINDOW_MINUTES = 366 * 24 * 60;
 
 /**
  * Reads the `rate_limits` of a `token_count`, and adds a sample of each window. The windows are also remembered for
- * `findResetTime`, since the count just before an error often states none.
+ * `findResetTime`, since the `token_count` just before an error often has no limits.
  */
 export function readRateLimits(rateLimits: Fields, rollout: Rollout): void {
   const { state, atMs } = rollout;
@@ -44,7 +44,7 @@ function joinFigures(stated: Fields): string {
   return `${amount(stated.used_percent)} ${amount(stated.resets_at)} ${amount(stated.resets_in_seconds)}`;
 }
 
-/** A reset is stated as a wait from the record's time, or as a time of its own. */
+/** Codex states a reset either as a number of seconds after the record's time, or as an absolute time. */
 function readResetMs(stated: Fields, atMs: number): number {
   const waitS = amount(stated.resets_in_seconds);
   return waitS === undefined ? timeInSeconds(stated.resets_at) : time(atMs + waitS * SECOND_MS);
@@ -57,7 +57,10 @@ function readWindowS(stated: Fields): number | undefined {
   return (minutes % 60 === 59 ? minutes + 1 : minutes) * 60;
 }
 
-/** The stated reset jitters. All samples of one period get the same, or each response would become a stored row. */
+/**
+ * Adds a sample of one window. The stated reset time jitters, so all samples of one period are given the same reset
+ * time. Otherwise each response would add a row to the store.
+ */
 function addSample(stated: StatedLimit, { periodResetsMs }: KnownLimit, { thread, atMs }: Rollout): void {
   const { windowS, usedPercent } = stated;
   const periodResetMs = periodResetsMs[windowS] ?? 0;
@@ -67,16 +70,19 @@ function addSample(stated: StatedLimit, { periodResetsMs }: KnownLimit, { thread
   thread.limits.push({ ...stated, resetsAtMs, seenAtMs: atMs });
 }
 
-/** Every zone is a whole number of quarter hours from UTC. */
+/** Every time zone is a whole number of quarter hours from UTC. */
 const ZONE_STEP_MS = 15 * MINUTE_MS;
 const WESTMOST_ZONE_MS = 12 * HOUR_MS;
-/** The eastmost zone, and a day for a clock time that has no date. */
+/**
+ * The furthest that a reset can be from its clock time read as UTC: 14 hours for the eastmost time zone, plus a day for
+ * a clock time that has no date.
+ */
 const LARGEST_SHIFT_MS = (14 + 24) * HOUR_MS;
 
 /**
- * When the limit resets that an error tells of. Its message gives only a clock time, in the zone of the machine that
- * ran Codex, which may be unknown. So this takes the remembered window that fits the clock time, or else one that is
- * used up.
+ * The reset time of the limit that an error reports. The message gives only a clock time, in the time zone of the
+ * machine that ran Codex, which may be unknown. So this takes the reset of a remembered window that fits the clock
+ * time, or else of one that is used up.
  */
 export function findResetTime(error: Fields, { state, atMs }: Rollout): number | undefined {
   const windows = [...state.limits.values()]
@@ -94,7 +100,9 @@ function isUsedUp({ usedPercent = 0 }: LimitWindow): boolean {
   return usedPercent >= 100;
 }
 
-/** Whether the clocks of some zone show `resetsAtMs` as the time that `clockMs` is in UTC. */
+/**
+ * Whether `resetsAtMs` could be the message's clock time in some time zone. `clockMs` is that clock time read as UTC.
+ */
 function fitsClock(resetsAtMs: number, clockMs: number): boolean {
   const shiftMs = Math.floor(resetsAtMs / MINUTE_MS) * MINUTE_MS - clockMs;
   return Math.abs(shiftMs) <= LARGEST_SHIFT_MS && shiftMs % ZONE_STEP_MS === 0;

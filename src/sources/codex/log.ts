@@ -32,7 +32,7 @@ const getState = defineState(
   (): LogState => ({ chat: undefined, digest: 0, isInTurn: false, startedItems: new Set() }),
 );
 
-/** The tool that a rollout names for each type of item. */
+/** For each type of item in a log, the name that the same tool has in a rollout. */
 const TOOLS_BY_ITEM_TYPE: ReadonlyMap<unknown, string> = new Map([
   ["command_execution", "exec_command"],
   ["file_change", "apply_patch"],

@@ -1,5 +1,6 @@
 /**
- * What Codex's locks and processes show of each chat: that it is open, left, gone, or has been given its permission.
+ * Works out from Codex's locks and processes whether each chat is open, has been left by its terminal or has no process
+ * any more, and whether its requests for permission have been answered.
  */
 
 import { existsSync } from "node:fs";
@@ -34,12 +35,12 @@ import {
 } from "./clients.js";
 import { codexHome } from "./home.js";
 
-/** One look at all of Codex's processes. */
+/** The result of one scan of all of Codex's processes. */
 type Scan = {
-  /** What the files showed at the time. */
+  /** Summarises what Codex's files showed at the time of the scan, so that a change can be detected. */
   readonly fingerprint: string;
   readonly clients: readonly Client[];
-  /** The chats whose lock is there, with no holder in sight. */
+  /** The chats whose lock file exists, but is held by no process that nem can see. */
   readonly unheldChats: readonly string[];
   readonly statuses: ReadonlyMap<string, ProcessStatus>;
 };
@@ -68,8 +69,8 @@ function isOutdated({ clients, unheldChats }: Scan): boolean {
 }
 
 /**
- * The folder of attachments keeps a file for every chat there ever was. Ids sort by time, so only the last are looked
- * at.
+ * The attachments folder keeps a file for every chat that a terminal ever opened. Ids sort by time, so only this many
+ * of the latest are checked.
  */
 const LATEST_CHATS = 200;
 
@@ -77,7 +78,8 @@ const GONE: ProcessStatus = { status: "open", atMs: 0, isGone: true };
 
 function scan(home: string, traces: Traces, fingerprint: string): Scan {
   const statuses = new Map<string, ProcessStatus>();
-  // A chat that a terminal has had, and that has no lock, runs nowhere. A new process sweeps stale locks away.
+  // A chat that a terminal once opened, and that has no lock file, is not running. Its lock was removed on exit, or by
+  // a new Codex process, which clears stale locks.
   const attachments = listPathsOrEmpty(join(home, ATTACHMENTS_FOLDER)).sort().slice(-LATEST_CHATS);
   for (const path of attachments) {
     const chat = basename(path);
@@ -87,7 +89,8 @@ function scan(home: string, traces: Traces, fingerprint: string): Scan {
   const clients = traces.locks.length > 0 ? listClients(traces) : [];
   const findHolder = ({ chat }: Lock): Client | undefined => clients.find(({ chats }) => chats.includes(chat));
   const unheldLocks = traces.locks.filter((lock) => !findHolder(lock));
-  // A holder may be out of sight, as in a container. A lock is stale only if the system says that nobody holds it.
+  // nem may not see a lock's holder, as when it runs in a container. So a lock counts as stale only if the operating
+  // system says that nobody holds it.
   const stalePaths = findUnlockedFiles(unheldLocks.map(({ path }) => path));
   for (const lock of traces.locks) {
     const holder = findHolder(lock);
@@ -129,7 +132,10 @@ function describeHolder(
 /** A slash command opens a chat this soon after it is typed. */
 const COMMAND_DELAY_MS = 5000;
 
-/** The terminal that left its chat for this lock's chat, as on `/clear`. It is known if only one was typed in. */
+/**
+ * The terminal that left its previous chat for this lock's chat, as on `/clear`. Undefined unless exactly one of the
+ * possible terminals has had input since just before the chat was opened.
+ */
 function findDeparture({ attachedAtMs = 0 }: Lock, traces: Traces, clients: readonly Client[]): Terminal | undefined {
   const { terminals, isFirstChat } = findTerminals(attachedAtMs, traces, clients);
   if (isFirstChat || mayBeOfClosedTerminal(attachedAtMs, traces, clients)) return undefined;
@@ -137,7 +143,9 @@ function findDeparture({ attachedAtMs = 0 }: Lock, traces: Traces, clients: read
   return typedIn && others.length === 0 ? { pid: typedIn.pid, leftAtMs: attachedAtMs } : undefined;
 }
 
-/** Whether a chat can be the first of a terminal that has gone since, with or without removing its folder. */
+/**
+ * Whether a chat may be the first chat of a terminal that has since exited, or was killed and left its folder behind.
+ */
 function mayBeOfClosedTerminal(attachedAtMs: number, traces: Traces, clients: readonly Client[]): boolean {
   if (traces.lastStartOrExitMs > attachedAtMs) return true;
   const previousAttachmentMs = Math.max(...listAttachmentsBefore(attachedAtMs, traces));
@@ -146,8 +154,8 @@ function mayBeOfClosedTerminal(attachedAtMs: number, traces: Traces, clients: re
 }
 
 /**
- * Whether the person has answered all of a turn's requests for permission. No hook and no record tells of an approval.
- * The approved command's process shows it at once, and Codex's own log within 10 seconds.
+ * Whether the person has answered all of a turn's requests for permission. No hook and no rollout record reports an
+ * approval. But the approved command's process appears at once, and Codex's own log has the answer within 10 seconds.
  */
 export function hasAnswers(chat: string, requests: Requests, { host, home }: ProcessStatus, nowMs: number): boolean {
   const askedAtMs = requests.open[0]?.atMs ?? nowMs;
@@ -155,7 +163,10 @@ export function hasAnswers(chat: string, requests: Requests, { host, home }: Pro
   return home !== undefined && countLoggedAnswers(chat, home, requests.firstAtMs) >= requests.count;
 }
 
-/** A command that starts sooner than this after a request was sent along with it, and needed no permission. */
+/**
+ * A command that starts sooner than this after a request for permission cannot be the approved one. It was issued at
+ * the same time, and needed no permission.
+ */
 const QUICKEST_ANSWER_MS = 300;
 /** The programs that start a command inside the sandbox, where it needs no permission. */
 const SANDBOX_PROGRAM = /(?:^|\/)(?:bwrap|codex[\w-]*)$/;

@@ -4,12 +4,15 @@ import { amount, type Fields, fields, text } from "../../core/fields.js";
 import { hashRef } from "../../core/hash.js";
 import type { Rollout } from "./rollout.js";
 
-/** A slower start than this was a permission prompt, not the start of a sandbox. */
+/**
+ * A command that took at least this long to start waited at a permission prompt. A shorter delay is the sandbox
+ * starting.
+ */
 const SHORTEST_APPROVAL_MS = 1500;
 
 /**
- * Finds a wait for approval in a completed command. Its item is started before the person is asked, while its
- * `duration` leaves the wait out.
+ * Finds a wait for approval in a completed command. The item's start time is from before the person was asked, while
+ * its `duration` leaves the wait out, so the difference is the wait.
  */
 export function readApproval(event: Fields, rollout: Rollout): void {
   const { state } = rollout;
@@ -30,8 +33,8 @@ export function readApproval(event: Fields, rollout: Rollout): void {
 }
 
 /**
- * How long a command ran, from the head of its output. Undefined unless its call stood open for much longer, since only
- * then does the figure add anything to the times of the call and its result.
+ * How long a command ran, from the start of its output. Undefined unless the call was open for much longer than that,
+ * since otherwise the timestamps of the call and its result already give the figure.
  */
 export function readRanMs(status: string, { atMs, state }: Rollout): number | undefined {
   const wallTimeS = /Wall time:? ([\d.]+) seconds/.exec(status)?.[1];

@@ -1,6 +1,7 @@
 /**
- * Codex waits only so long for a command or a script. After that it goes on as a process, which the model polls: a
- * command is a `session`, polled with `write_stdin`, and a script is a `cell`, polled with `wait`.
+ * Codex waits only a limited time for a command or a script. After that, the command or script continues as a
+ * background process, which the model polls. A command is then a `session`, polled with `write_stdin`, and a script is
+ * a `cell`, polled with `wait`.
  */
 
 import { scalar } from "../../core/fields.js";
@@ -29,7 +30,10 @@ export function findPolledProcess({ tool, input }: ToolUse): ProcessId | undefin
 
 const RUNNING_SCRIPT = /^Script running with cell ID (\d+)/;
 const RUNNING_COMMAND = /^Process running with session ID (\d+)/m;
-/** A running command in a script's output. A script prints its commands' status as it likes: as JSON, mostly. */
+/**
+ * Matches a running command in a script's output. A script can print a command's status in any form, but mostly uses
+ * JSON.
+ */
 const RUNNING_COMMAND_IN_SCRIPT =
   /(?:(?<!\\)"session_id": ?|^SESSION(?:_ID)?[=:] ?|^Process running with session ID )(\d+)\b/gim;
 
@@ -48,12 +52,13 @@ export function findRunningProcesses(output: string, isScript: boolean): Process
 }
 
 /**
- * Notes that the call `ref` goes on as a process. `runs` is the name of the call's command, or of what the call polled.
+ * Records that the call `ref` continues as a background process. `runs` is the name of the call's command, or of the
+ * command that the call polled.
  */
 export function startProcess(process: ProcessId, runs: string | undefined, ref: number, rollout: Rollout): void {
   const { callsByProcess, commandNamesByProcess } = rollout.state;
-  // A command keeps its first name, whichever script reports on it. A cell does not: its number is reused after a
-  // resume.
+  // A command keeps its first name, whichever script reports on it later. A script's cell is named afresh each time,
+  // since cell numbers are reused after a resume.
   if (callsByProcess.has(process)) return;
   if (runs === undefined) commandNamesByProcess.delete(process);
   else commandNamesByProcess.set(process, runs);

@@ -12,10 +12,10 @@ const CLOCK_SLACK_MS = 2000;
 /** A turn's id of this length is a UUID, and so is unique by itself. */
 const SHORTEST_UNIQUE_ID = 32;
 
-/** Only a rollout's header names a branch, so the branch is that of the first folder. */
+/** Only a rollout's header names a branch, so turns in a later folder still carry the first folder's branch. */
 const KEEPS_FIRST_BRANCH = { keepsFirstBranch: true } as const;
 
-/** The events that can stand between a turn's `begin` and its context. */
+/** The kinds of event that can come between a turn's `begin` and its `turn_context` record. */
 const BEFORE_CONTEXT: ReadonlySet<EventData["kind"]> = new Set([
   "prompt",
   "wake",
@@ -26,14 +26,14 @@ const BEFORE_CONTEXT: ReadonlySet<EventData["kind"]> = new Set([
   "usage",
 ]);
 
-/** A rollout at one of its records, whose time is `atMs`. */
+/** A view of a rollout while one of its records is being read. `atMs` is that record's time. */
 export class Rollout {
   constructor(
     readonly thread: Thread,
     readonly state: RolloutState,
     readonly atMs: number,
   ) {
-    // A pass that goes on from a cursor has a new thread, which does not know the folder yet.
+    // A pass that resumes from a saved cursor has a new `Thread`, which does not know the folder yet.
     thread.enterFolder(state.cwd, KEEPS_FIRST_BRANCH);
   }
 
@@ -41,7 +41,7 @@ export class Rollout {
     return this.thread.name === MAIN_THREAD;
   }
 
-  /** The fields of an event that opens a turn here. */
+  /** The `Opening` fields for an event that opens a turn at this record. */
   get opening(): Opening {
     const { mode, effort, branch, version, isHeadless, hasAutoReview } = this.state;
     return { mode, effort, branch, version, headless: flag(isHeadless), autoReview: flag(hasAutoReview) };
@@ -54,8 +54,9 @@ export class Rollout {
   }
 
   /**
-   * Adds an event. `id` tells it from the others of its turn, and with none its position in the turn does. The key is
-   * made from the turn's, and so survives the new timestamps that a fork or a migration gives to a record.
+   * Adds an event. `id` distinguishes it from the turn's other events, and defaults to its position in the turn. The
+   * event's key is derived from the turn's key, so it stays the same when a fork or a migration gives the record a new
+   * timestamp.
    */
   add(data: EventData, id?: string, ref = 0): void {
     const { state, atMs } = this;
@@ -76,14 +77,14 @@ export class Rollout {
     state.turnStartedAtMs = atMs;
     state.isCalling = false;
     state.askingScript = undefined;
-    // Newer clients say what triggered a turn. A turn with no trigger only stands around a command, such as `!`.
+    // Newer clients record what triggered a turn. A turn with no trigger only wraps a command, such as a `!` command.
     const command = flag(isFields(mark.turn_attribution) && !mark.turn_attribution.turn_trigger);
     this.add({ kind: "begin", ...this.opening, command }, "begin");
   }
 
   endTurn(kind: "end" | "interrupt"): void {
     const { state } = this;
-    // A goal that was set while this turn ran is this turn's, and opens no other.
+    // A goal that was typed during this turn belongs to this turn, and must not count as the next turn's prompt.
     state.isGoalTyped = false;
     state.isCalling = false;
     state.lastTurnEndedAtMs = this.atMs;
@@ -99,7 +100,7 @@ export class Rollout {
     this.state.cwd = cwd;
     const { events } = this.thread;
     const boundary = events.findLastIndex(({ data }) => !BEFORE_CONTEXT.has(data.kind));
-    // With no such event in this pass, the turn may have begun in the last one.
+    // If this pass has no earlier event to mark the turn's start, the turn may have begun in the previous pass.
     if (boundary < 0) file.revisesEarlierPass = true;
     const position = events[boundary]?.data.kind === "begin" ? boundary : boundary + 1;
     this.thread.enterFolder(cwd, { ...KEEPS_FIRST_BRANCH, position });
@@ -114,7 +115,10 @@ export class Rollout {
     return state.step;
   }
 
-  /** A copied turn that kept its times is matched with its original by key. One that has lost them must be skipped. */
+  /**
+   * Whether a turn is a copy that has lost its original times, and so must be skipped. A copy that kept its times is
+   * read, and is matched with its original by key.
+   */
   private isCopyWithFalseTimes(mark: Fields): boolean {
     const turnId = text(mark.turn_id);
     // Another agent's chat, which Codex has imported, has the time of the import on every line.

@@ -2,7 +2,7 @@
 
 import type { Fields } from "../../core/fields.js";
 
-/** A call of a real tool, with as much of its input as stands literally in the script. */
+/** A call of a real tool, with those parts of its input that the script writes as literals. */
 export type ToolUse = { readonly tool: string; readonly input: Fields };
 
 /** Only this much of a script is read. A longer one is mostly a patch. */
@@ -11,8 +11,8 @@ export const SCRIPT_CHARS = 50_000;
 const SHELL_TOOL = /^(?:exec_command|shell|shell_command)$/;
 
 /**
- * A call, such as `tools.exec_command(`. The namespace of Codex's own tools is dropped, as in `goals__update_goal`.
- * That of an MCP server is part of the name.
+ * Matches a call, such as `tools.exec_command(`. The namespace of Codex's own tools is dropped, so `goals__update_goal`
+ * gives `update_goal`. An MCP server's namespace stays in the name.
  */
 const CALL = String.raw`\btools(?:\.|\[["'])(?:(?!mcp__)[a-z_]{1,40}__)?(?<tool>\w+)(?:["']\])?\s*\(`;
 /** The name of an input's field or of a variable, before its value: `cmd: `. */
@@ -26,7 +26,7 @@ const QUOTED = ['"', "'", "`"].map((mark) => String.raw`${mark}[^${mark}\\]*(?:\
  */
 const TOKEN = new RegExp(String.raw`${CALL}|(?:${FIELD})?(?<literal>${QUOTED}|\b\d+)|\/\/.*`, "g");
 
-/** The shell commands of a script, and then its other calls. */
+/** Lists the tools that a script uses: its shell commands first, and then its other calls. */
 export function findToolUses(script: string): ToolUse[] {
   const uses: { tool: string; input: Record<string, string> }[] = [];
   const namedCommands: string[] = [];
@@ -45,7 +45,7 @@ export function findToolUses(script: string): ToolUse[] {
 
   const shellTool = uses.find(({ tool }) => SHELL_TOOL.test(tool))?.tool;
   if (shellTool === undefined) return uses;
-  // A command may stand apart from its call: in a variable, or in a list that the script maps over.
+  // A command's text may be outside its call: in a variable, or in a list that the script maps over.
   const commands = namedCommands.length > 0 ? namedCommands : otherStrings;
   // A shell call counts even if its command is not written out.
   if (commands.length === 0) commands.push("");

@@ -27,7 +27,7 @@ import { codexHome } from "./home.js";
 const HOOKS = hooksOn("SessionStart UserPromptSubmit PermissionRequest PostToolUse Stop Interrupt SessionEnd");
 
 const SERVER = ["mcp_servers", "nem"];
-/** The comment on the header of the server's table, by which setup knows the table for its own. */
+/** The comment that setup puts on the header of the server's TOML table, to recognise the table later as its own. */
 const MARK = "added by nem setup";
 
 const TRUST_REMINDER =
@@ -79,7 +79,10 @@ function planHooks(setup: Setup, installed: Programs | undefined): void {
   });
 }
 
-/** Codex silently skips a trusted hook whose command has changed. So a trusted hook keeps its path to the same Node. */
+/**
+ * Codex silently skips a trusted hook whose command has changed. So a trusted hook keeps its existing path to Node, as
+ * long as that path leads to the same Node.
+ */
 function buildHookCommand(launcher: Launcher, installed: Programs | undefined, environment: Environment): string {
   const isTrusted = readTextOrEmpty(tomlPath(environment)).includes("trusted_hash");
   const keepsNode = isTrusted && installed?.program === launcher.program && isSameFile(installed.node, launcher.node);
@@ -91,12 +94,14 @@ function planServer({ environment, plan, journal, launcher, undo }: Setup, insta
   const path = tomlPath(environment);
   plan.edit(path, (before) =>
     journal.edit(path, (notes) => {
-      // Undo does not parse a file that never mentions nem, so a fault in it cannot hold up the undo of the others.
+      // Undo does not parse a file that never mentions nem, so a syntax error in that file cannot block the undo of the
+      // other files.
       if (undo && !/\bnem\b/.test(before ?? "")) return before;
       const file = new TomlFile(before ?? "");
       const server = file.get(SERVER);
       const isMarked = file.findHeader(SERVER)?.includes(MARK) ?? false;
-      // Codex drops the mark when it rewrites the servers. The journal then tells, or else a likeness to nem's hooks.
+      // Codex drops the mark when it rewrites its list of servers. The journal then says who wrote the entry. Failing
+      // that, the entry counts as setup's if it runs the same programs as nem's hooks.
       const isBySetup = isMarked || (notes.isOwn(SERVER) ?? runsSamePrograms(server, installed));
       const isOwn = !isComplete(server) || (startsNemDirectly(server) && isBySetup);
 
@@ -121,7 +126,10 @@ function runsSamePrograms(server: unknown, programs: Programs | undefined): bool
   return programs !== undefined && command === programs.node && list(args)[0] === programs.program;
 }
 
-/** What the user has put into nem's table, perhaps by appending a line to the file. Codex itself writes the `tools`. */
+/**
+ * The keys that the user has added to nem's table, perhaps by appending a line to the file. `tools` is left out, since
+ * Codex itself writes that key.
+ */
 function findAddedKeys(server: unknown): Fields {
   const { command: _command, args: _args, tools: _tools, env, ...added } = fields(server);
   const { NEM_HOME: _home, ...variables } = fields(env);

@@ -11,7 +11,7 @@ export type ProcessId = string;
 export type LimitWindow = { readonly resetsAtMs: number; readonly usedPercent: number | undefined };
 
 export type KnownLimit = {
-  /** The figures of the limit's last `token_count` as one text, by which a repeat is told. */
+  /** The figures of the limit's last `token_count`, joined into one string, to detect a repeat. */
   figures: string;
   primary?: LimitWindow;
   secondary?: LimitWindow;
@@ -56,10 +56,10 @@ export type RolloutState = {
   /** The chat's total of output tokens when it was last counted. */
   totalTokens: number | undefined;
 
-  // Calls that have no output yet. The maps and sets are by the call's ref.
+  // Calls that have no output yet. The maps and sets are keyed by the call's ref.
   /** The model's latest response made calls, and no output has come since. */
   isCalling: boolean;
-  /** When the first of those calls was made. */
+  /** When the first call of the model's latest response was made. */
   calledAtMs: number;
   /** The ref of the call whose output will be the person's answer. */
   questionRef: number | undefined;

@@ -1,6 +1,6 @@
 /**
- * Reads Codex's transcript, which it calls a rollout: a header, and then a record for each event, item and turn's
- * context. Below the header, only the fields that `projection.ts` lists are there to be read.
+ * Reads Codex's transcript, which it calls a rollout: a header, and then a record for each event, each item and each
+ * turn's context. After the header, a record has only the fields that `projection.ts` lists.
  */
 
 import { MAIN_THREAD } from "../../core/events.js";
@@ -28,7 +28,8 @@ function readRecord(record: Fields, file: Reading): void {
     else if (isUntimedHeader(record)) readHeader(record, file, state);
     return;
   }
-  // A compaction's summary is no reply. If it came before the prompt's record, it would make the turn look automatic.
+  // A compaction's summary is skipped. Read as a reply, it could come before the prompt's record, and make the turn
+  // look automatic.
   if (fields(record.metadata).compaction_output === true) return;
 
   const rollout = new Rollout(file.thread(state.chat, state.threadName), state, time(record.timestamp));
@@ -50,7 +51,10 @@ function readRecord(record: Fields, file: Reading): void {
   }
 }
 
-/** Until autumn 2025 a rollout had one time, in its header. Its chat is known, and its durations are not. */
+/**
+ * Until autumn 2025, a rollout's only timestamp was in its header. nem recognises such a chat, but cannot time its
+ * turns.
+ */
 function isUntimedHeader(record: Fields): boolean {
   return typeof record.id === "string" && "instructions" in record && "timestamp" in record && !("type" in record);
 }

@@ -84,7 +84,10 @@ const getState = defineState(
 /** Adds an event at the record's time. It goes to the thread of the record's agent, unless another is named. */
 type AddEvent = (data: EventData, callId?: string, threadName?: string) => void;
 
-/** Reads one event. Those that are no subagent's go to the thread `mainThreadName`. VS Code writes these events too. */
+/**
+ * Reads one Copilot event. An event of the main agent goes to the thread `mainThreadName`. The reader for VS Code uses
+ * this function too, since Copilot's extension writes the same events.
+ */
 export function readCopilotEvent(record: Fields, file: Reading, mainThreadName: string): void {
   const state = getState(file);
   const type = text(record.type);
@@ -207,7 +210,8 @@ function readCallEnd(data: Fields, state: CopilotState, add: AddEvent): void {
 }
 
 /**
- * Copilot saves both ends of a permission prompt, so its transcript gives the signal that another agent's hook would.
+ * Copilot records both the start and the end of a permission prompt. So its transcript gives the `permission` signal,
+ * which for other agents comes from a hook.
  */
 function readPermissionRequest(data: Fields, atMs: number, state: CopilotState, add: AddEvent): void {
   if (data.resolvedByHook) return;
@@ -225,7 +229,7 @@ function readPermissionAnswer(data: Fields, atMs: number, state: CopilotState, a
   add({ kind: "blocked", forMs: Math.max(0, atMs - askedAtMs) }, undefined, MAIN_THREAD);
 }
 
-/** Only a subagent in the background is a task. Any other is simply its call. */
+/** Only a background subagent gets task events. A foreground subagent's time is already covered by its call. */
 function readSubagentChange(type: string, data: Fields, state: CopilotState, add: AddEvent): void {
   const callId = name(data.toolCallId);
   if (callId === undefined || ![...state.callsBySubagent.values()].includes(callId)) return;
@@ -246,7 +250,7 @@ function readSessionEvent(type: string, data: Fields, add: AddEvent): void {
       add({ kind: "error", limit: flag(/^(?:quota|rate_limit)$/.test(text(data.errorType))) });
       return;
     case "session.resume":
-      // A second client can join a session whose process is still alive.
+      // A second client can join a session whose process is still alive, and that is not a restart.
       if (!data.alreadyInUse && !data.sessionWasActive) add({ kind: "restart" });
       return;
     case "session.shutdown":
@@ -266,7 +270,10 @@ function readTitle(transcriptPath: string): SideFacts | undefined {
   };
 }
 
-/** The value of a top-level key, on one line. Loading a YAML parser for one value would slow every command. */
+/**
+ * The value of a top-level key, with any line breaks folded into spaces. Loading a YAML parser for one value would slow
+ * every command.
+ */
 function readYamlScalar(yaml: string, key: string): string | undefined {
   const [, lines = ""] = new RegExp(String.raw`^${key}:(.*(?:\r?\n[ \t].*)*)`, "m").exec(yaml) ?? [];
   const withoutBlockMark = lines.replace(/^ *[|>][+-]?\d?\s/, "");

@@ -18,7 +18,7 @@ import { copilotHome } from "./home.js";
  * since a failure there would deny the call. The transcript itself shows calls and permission prompts.
  */
 const EVENTS = ["UserPromptSubmit", "Stop", "SessionEnd"];
-/** A handler has a command line for either shell, under the shell's name. */
+/** A handler has a separate command line for each shell, keyed by the shell's name. */
 const SHELLS = ["bash", "powershell"];
 const FILE_VERSION = 1;
 const TIMEOUT_S = 5;
@@ -88,7 +88,10 @@ function removeHooks(file: JsonFile, edits: UndoableEdits): void {
   }
 }
 
-/** nem's lines, the last first, so that removing one moves no other. The user may have added handlers to the file. */
+/**
+ * nem's command lines in the file, the last first, so that removing one does not shift the indexes of the rest. The
+ * user may have added other handlers to the file.
+ */
 function listOwnLines(hooks: unknown): OwnLine[] {
   const lines: OwnLine[] = [];
   for (const [event, handlers] of Object.entries(fields(hooks))) {

@@ -2,7 +2,10 @@ import { list, text } from "../../core/fields.js";
 import { toNativePath } from "../editors.js";
 import { defineHooks } from "../hook-payload.js";
 
-/** Claude Code's name for an event of Cursor's, which may be followed by the payload's `status`. */
+/**
+ * Claude Code's name for each Cursor event. A key is Cursor's event name, optionally followed by the payload's
+ * `status`.
+ */
 const EVENTS: Readonly<Record<string, string>> = {
   BeforeSubmitPrompt: "UserPromptSubmit",
   "Stop aborted": "Interrupt",

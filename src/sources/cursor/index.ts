@@ -46,7 +46,10 @@ export const cursor: Source = {
 };
 
 const CHAT_KEY_PREFIX = "composerData:";
-/** Selects the keys with that prefix as a range, since the index finds a range and does not find a pattern. */
+/**
+ * Selects the keys that start with `CHAT_KEY_PREFIX`. It uses a range, since SQLite can use the index for a range but
+ * not for a `like` pattern.
+ */
 const FROM_CHATS = "from cursorDiskKV where key >= 'composerData:' and key < 'composerData;'";
 
 function readDatabase(tables: ForeignDatabase, file: Reading): boolean {
@@ -103,7 +106,8 @@ function findFolder(chat: Fields, bubbles: readonly Fields[]): string | undefine
     uriToPath(text(list(bubble.workspaceUris)[0])),
     toNativePath(bubble.workspaceProjectDir),
   ]);
-  // Some versions name Cursor's own folder about the project in a bubble, and not the project.
+  // In some versions a bubble names Cursor's own data folder for the project, below `.cursor/projects`, instead of the
+  // project.
   const bubbleFolder = namedByBubbles.find((path) => path && !/[\\/]\.cursor[\\/]projects[\\/]/.test(path));
   const workspace = fields(fields(chat.workspaceIdentifier).uri);
   return toNativePath(workspace.fsPath) ?? bubbleFolder ?? toNativePath(workspace.path);
@@ -120,7 +124,10 @@ function readWorkspaceChats(storageFolder: string): Map<string, string> {
   return projects;
 }
 
-/** A workspace's own database lists its chats under one key. Unlike the editor's, it holds no sign-in. */
+/**
+ * A workspace's own database lists its chats under one key. Its `ItemTable` is safe to read: unlike the editor's, it
+ * holds no credentials.
+ */
 function listChatsOfWorkspace(folder: string): string[] {
   try {
     const [row] = readForeignDatabase(join(folder, "state.vscdb"), (tables) =>
@@ -179,7 +186,8 @@ function readTurn({ prompt, rest, model, isOver }: BubbleTurn, createMessage: Cr
       continue;
     }
     start.call({ id: piece.bubbleId, tool: call.name, input: parseFields(call.rawArgs) }, model);
-    // A call has no end of its own, but it is over when the next piece begins.
+    // A call's end is not recorded, so the call is taken to end when the next bubble begins, or else when the turn
+    // ends.
     const next = pieces[index + 1];
     const overByMs = next ? readStartMs(next) : statedEndMs;
     if (overByMs === UNKNOWN_TIME) continue;

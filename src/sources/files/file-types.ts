@@ -18,15 +18,16 @@ import { createTooLargeError, JsonDocument, RecordFeed } from "./record-feed.js"
 export const UNRECOGNISED = "not a transcript that nem recognises";
 
 /**
- * The outcome of one pass over a file. It is filled in as the pass goes, so that a failure keeps what was read before.
+ * The outcome of one pass over a file. It is filled in as the pass goes, so it keeps what was learnt if the pass then
+ * fails.
  */
 export type Pass = {
   format: Format | undefined;
   /** The file is another nem store. */
   isStore: boolean;
   /**
-   * The byte at which the next pass can go on, or null if that must start again. It is 0 for a database, whose reader
-   * remembers the chats that it has read.
+   * The byte at which the next pass can resume, or null if the next pass must read the file from its start. It is 0 for
+   * a database, whose reader remembers the chats that it has read.
    */
   offset: number | null;
   skippedLines: number;
@@ -54,7 +55,7 @@ const HEAD_BYTES = 16 * 1024;
 
 /** Reads the open `file` of `size` bytes, from the byte `offset` on. */
 export function readText(file: number, size: number, reading: Reading, pass: Pass, offset: number): void {
-  // Only lines of JSON leave an offset to go on from.
+  // An offset above 0 is only ever saved for a file of JSON lines, so the file's type need not be checked again.
   if (offset > 0) {
     readLines(file, { offset, isCompressed: false }, reading, pass);
     return;
@@ -76,14 +77,14 @@ export function readText(file: number, size: number, reading: Reading, pass: Pas
     readOpenedText(file, opened, reading, pass);
     return;
   }
-  // A NUL shows a binary file, unless it is one of those that a crash leaves between records.
+  // A NUL byte means a binary file, unless the file also holds JSON: a crash can leave NULs between records.
   if (head.includes("\0") && !head.includes('{"')) throw new Failure(UNRECOGNISED);
   readLines(file, { offset, isCompressed }, reading, pass);
 }
 
 type OpenedText = { readonly format: Format; readonly reader: TextReader };
 
-/** Finds the format that takes this start of a file for its own kind of text, such as a table's header. */
+/** Finds the format that recognises `head`, the start of a file, as its kind of non-JSON text, such as a table. */
 function openText(head: string, reading: Reading): OpenedText | undefined {
   for (const format of FORMATS) {
     const reader = format.openText?.(head, reading);
@@ -134,7 +135,8 @@ function readLines(file: number, start: StartPoint, reading: Reading, pass: Pass
   }
   if (reading.isCopy) return;
 
-  // A file that gives no work yet leaves no offset. The next pass then sees all of it, and can judge drift afresh.
+  // If a file gives no turn, log or subagent's work yet, no offset is saved. The next pass then reads all of it, and
+  // can check for drift again.
   const threads = reading.threads();
   if (start.offset === 0 && !givesWork(threads)) {
     reading.hasDrifted = holdsConversation(threads, () => hasReplyLine(file, start));

@@ -13,7 +13,7 @@ import type { Format } from "../reading/format.js";
 import type { Reading } from "../reading/reading.js";
 import { UNTIMED_AGENTS, type UntimedAgent } from "../untimed.js";
 
-/** A transcript shows what it is within its first few records. */
+/** Reading stops after this many records if no format has claimed one. A transcript is recognised within a few. */
 const RECORDS_TO_RECOGNISE = 1000;
 
 const decoder = new TextDecoder();
@@ -24,17 +24,20 @@ export class RecordFeed {
   /** A pretty-printed document was begun and not finished, or was not JSON after all. */
   hasBrokenDocument = false;
   private badLines = 0;
-  /** The records so far, while no format has claimed one. The format that does is given all of them. */
+  /** The records read while no format has claimed the file. They are all passed to the format that claims it. */
   private unclaimed: Fields[] = [];
   private document: JsonDocument | undefined;
 
-  /** `format` is that of the last pass, if this pass goes on from there. */
+  /** `format` is the format that the previous pass found, if this pass resumes where that one stopped. */
   constructor(
     private readonly reading: Reading,
     public format: Format | undefined,
   ) {}
 
-  /** So many records have gone unclaimed that the rest of the file need not be read. */
+  /**
+   * True once `RECORDS_TO_RECOGNISE` records have been read with no format claiming one. The rest of the file is then
+   * skipped.
+   */
   get isHopeless(): boolean {
     return !this.format && this.unclaimed.length >= RECORDS_TO_RECOGNISE;
   }
@@ -44,7 +47,9 @@ export class RecordFeed {
     return UNTIMED_AGENTS.find(({ claims }) => this.unclaimed.some(claims));
   }
 
-  /** How many lines could not be read. A format with plain text between its records, such as a log, has none. */
+  /**
+   * How many lines could not be read. This is 0 for a format that allows plain text between its records, such as a log.
+   */
   get skippedLines(): number {
     return this.format && !this.format.readLine ? this.badLines : 0;
   }
@@ -58,7 +63,8 @@ export class RecordFeed {
     if (firstRecord) {
       this.isBlank = false;
       this.format = this.findFormat(firstRecord);
-      // The first record is read again by the skimmer: a reader that meets records of one layout only is far quicker.
+      // The first record is parsed again through the format's projection, so that all records have the same object
+      // shape. The reader runs far faster that way.
       if (!this.takeSkimmed(bytes, start, end)) this.takeRecord(firstRecord);
       return;
     }
@@ -69,7 +75,7 @@ export class RecordFeed {
   lastLine(bytes: Buffer): boolean {
     this.reading.line++;
     const isTaken = this.takeUnfinishedLine(bytes);
-    // The line is counted when its line feed comes.
+    // The count is undone, since the next pass counts this line when it reads the line feed.
     this.reading.line--;
     return isTaken;
   }
@@ -109,7 +115,7 @@ export class RecordFeed {
     for (const waiting of this.unclaimed.splice(0)) this.format.read(waiting, this.reading);
   }
 
-  /** The quick way, which reads only the format's projection of a line. False if the line must be parsed whole. */
+  /** The fast path, which parses only the fields in the format's projection. False if the line must be parsed whole. */
   private takeSkimmed(bytes: Buffer, start: number, end: number): boolean {
     if (this.document) return false;
     const projection = this.format?.projection?.(this.reading);
@@ -142,7 +148,8 @@ export class RecordFeed {
       return taken.includes(true);
     }
 
-    // A wrapper's timestamp, or the NULs that a crash leaves, can stand before a good record, and a comma after it.
+    // A good record can be preceded by a wrapper's timestamp or by the NULs that a crash leaves, and followed by a
+    // comma.
     const braceAt = line.indexOf("{");
     const embedded = braceAt < 0 ? "" : line.slice(braceAt).trimEnd().replace(/,$/, "");
     if (embedded.endsWith("}") && embedded !== line && this.takeJson(parseJson(embedded))) return true;
@@ -214,7 +221,10 @@ export class JsonDocument {
     return document;
   }
 
-  /** A `stray` line is another program's, written in between. A line that `breaks` shows that this was no document. */
+  /**
+   * A `stray` line was written into the middle of the document by another program. A line that `breaks` shows that the
+   * lines so far were not one document.
+   */
   classifyLine(line: string): "inside" | "last" | "stray" | "breaks" {
     const end = this.isArray ? ARRAY_END : OBJECT_END;
     if (end.test(line)) return "last";

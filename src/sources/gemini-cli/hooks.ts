@@ -1,7 +1,7 @@
 import { text } from "../../core/fields.js";
 import { defineHooks, GOES_ON } from "../hook-payload.js";
 
-/** Gemini CLI runs `BeforeTool` only once a call is allowed, so that event shows that the agent goes on. */
+/** Gemini CLI runs `BeforeTool` only after a call is allowed, so that event shows that the agent has resumed work. */
 export const hooks = defineHooks("gemini-cli", {
   program: /(?:^|\/)gemini(?:\.js)?$|\/gemini-cli\/dist\/index\.js$/,
   claims: (payload) => "timestamp" in payload && /[\\/]chats[\\/]session-[^\\/]*$/.test(text(payload.transcript_path)),

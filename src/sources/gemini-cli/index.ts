@@ -58,7 +58,10 @@ export const geminiCli: Source = {
 type GeminiState = {
   chat: string | undefined;
   threadName: string;
-  /** The id of the chat's own `<session_context>` message. A context with another id begins a rewrite. */
+  /**
+   * The id of the chat's first `<session_context>` message. A context with another id begins a rewrite, in which Gemini
+   * CLI writes the history again: see "Rewrites" below.
+   */
   contextId: string | undefined;
   /** The time of the latest message that a rewrite copied, while that rewrite may still be going on. */
   lastCopyAtMs: number | undefined;
@@ -81,11 +84,11 @@ function readRecord(record: Fields, file: Reading): void {
   const thread = file.thread(state.chat, state.threadName);
   const change = record.$set ? fields(record.$set) : record;
   thread.metadata.title = name(change.summary) ?? thread.metadata.title;
-  // The prompt that made the client compress follows a rewrite at once. Only the change that drops the old messages
-  // parts them.
+  // A change to the history ends a rewrite. The real prompt that triggered a compression comes straight after the
+  // rewrite's copies, and only the change that drops the old messages separates it from them.
   if (record.$patch || record.$rewindTo || change.messages) state.lastCopyAtMs = undefined;
 
-  // A record with a type is one message. Any other may hold a list of them, which replaces the history.
+  // A record with a `type` is one message. Any other record may hold a list of messages, which replaces the history.
   if (!record.type) {
     for (const message of dropCopies(records(change.messages))) readMessage(message, thread);
   } else if (skipIfCopy(record, thread, state)) {
@@ -138,7 +141,7 @@ function readMessage(message: Fields, thread: Thread): void {
 
 /** The first folder that a `<session_context>` lists. */
 const WORKSPACE_IN_CONTEXT = /^<session_context>[\s\S]{0,2000}?Workspace Directories:\W*?- (.+?)(?: {2}|\n)/;
-/** How the message begins that stands for the person's own `!` command. */
+/** The start of the message that records the person's own `!` command. */
 const SHELL_NOTICE = "I ran the following shell command";
 const INJECTED_TEXT =
   /^(?:<(?:session_context|hook_context|state_snapshot|scratchpad)>|System: |Here is (?:a summary of changes in )?the user's editor context)/;
@@ -161,7 +164,10 @@ function readUserMessage(message: Fields, key: number, atMs: number, thread: Thr
   thread.add(key, atMs, { kind: "prompt", features, command: flag(content.startsWith("/")) });
 }
 
-/** The client's own text may share a message with what the person typed or attached. */
+/**
+ * Whether any part of a message was typed or attached by the person. The client may put its own text in the same
+ * message.
+ */
 function isFromPerson(content: unknown): boolean {
   const parts = typeof content === "string" ? [{ text: content }] : records(content);
   if (parts.some((part) => part.functionResponse)) return false;
@@ -186,7 +192,7 @@ function readReply(message: Fields, id: string, atMs: number, thread: Thread): v
 /** The tools that stop the agent until the person answers. */
 const QUESTION_TOOL_NAMES = new Set(["ask_user", "exit_plan_mode"]);
 
-/** A call has one time, at which it was complete. It began when its message ended. */
+/** A call's only timestamp is that of its completion. Its start is taken to be the time of its message. */
 function readCalls(message: Fields, id: string, atMs: number, thread: Thread): void {
   const model = name(message.model);
   for (const [index, call] of list(message.toolCalls).map(fields).entries()) {
@@ -223,14 +229,20 @@ function readOutput(call: Fields): string {
 // Rewrites. When Gemini CLI compresses or restores a chat, it writes the history again, with new ids and the present
 // time. The rest of this file keeps those copies from counting as new turns.
 
-/** No model answers this fast. */
+/** No model answers this fast, so a quicker reply is a copy. */
 const QUICKEST_REPLY_MS = 10;
 /** The messages of one rewrite follow each other more closely than this, even on a slow disk. */
 const LONGEST_COPY_GAP_MS = 1000;
-/** What the client says in the model's name to close a dead or interrupted turn, just before the next prompt. */
+/**
+ * The start of a reply that the client writes in the model's name, just before the next prompt, to close a turn that
+ * died or was interrupted.
+ */
 const CLOSING_REPLY = "[The previous response was interrupted";
 
-/** In a list that replaces the history, a rewrite shows as a reply that took no time. All of that moment is dropped. */
+/**
+ * Removes the copies from a list that replaces the history. A rewrite shows as a reply that follows its prompt with no
+ * delay, and every message with that timestamp, give or take `QUICKEST_REPLY_MS`, is dropped.
+ */
 function dropCopies(messages: readonly Fields[]): Fields[] {
   const rewriteTimesMs = new Set<number>();
   for (const [index, message] of messages.entries()) {
@@ -246,8 +258,9 @@ function dropCopies(messages: readonly Fields[]): Fields[] {
 }
 
 /**
- * Whether a message that was appended by itself is no part of the conversation. A rewrite begins with a summary, a
- * second context or a reply that no model wrote. It ends at a pause, a real reply or a change to the history.
+ * Whether a singly appended message should be skipped, as a rewrite's copy or a reply that the client wrote. Also
+ * tracks the rewrite in `state`. A rewrite begins with a summary, a second context or a reply that no model wrote. It
+ * ends at a pause, a real reply or a change to the history.
  */
 function skipIfCopy(message: Fields, thread: Thread, state: GeminiState): boolean {
   const atMs = time(message.timestamp);
@@ -286,7 +299,8 @@ function isWrittenByClient({ model, content, toolCalls }: Fields): boolean {
 }
 
 /**
- * A rewrite that begins with an ordinary prompt shows itself only by the reply, when the prompt has already been added.
+ * Removes the prompt that was just added, if a copied reply follows it at once. A rewrite that begins with an ordinary
+ * prompt can be recognised only at the reply, by which time the prompt has been added.
  */
 function takeBackPrompt({ events }: Thread, repliedAtMs: number): void {
   const last = events.at(-1);

@@ -42,7 +42,10 @@ function readExport(document: Fields, file: Reading): void {
   readSession({ directory: fields(session.location).directory, ...session }, messages, file);
 }
 
-/** From version 2.0 a message is flat, with its parts inside it, in the database and in an export alike. */
+/**
+ * Converts a message of version 2.0 or later to version 1's shape. The newer message is one flat object with its parts
+ * inside it, both in the database and in an export.
+ */
 function convertFlatMessage(message: Fields): SavedMessage {
   const synthetic = message.type === "synthetic";
   const role = synthetic ? "user" : message.type;
@@ -113,8 +116,8 @@ function parseData(row: Fields): Fields {
 }
 
 /**
- * Selects a few of a session's rows from each unknown table of messages, where a newer OpenCode may keep them. The rows
- * are not used here: the check for drift sees all that is selected.
+ * Selects a few of a session's rows from each unknown message table, in case a newer OpenCode keeps its messages there.
+ * The result is discarded here, but the drift check examines every row that was selected.
  */
 function sampleUnknownTables(tables: ForeignDatabase, knownTables: readonly string[], sessionId: unknown): void {
   for (const row of tables.select("select name from sqlite_master where type = 'table' and name like '%message%'")) {
@@ -131,7 +134,10 @@ export function isSessionFile(path: string): boolean {
   return SESSION_FILE.test(path);
 }
 
-/** Whether a file of `storage` is no session's own: a message, a part, or something that nem does not read. */
+/**
+ * Whether a file in `storage` is something other than a session's file: a message, a part, or data that nem does not
+ * read.
+ */
 export function isStorageSideFile(path: string): boolean {
   return /[\\/]storage[\\/](?:message[\\/]ses_|part[\\/]msg_|(?:project|session_diff|todo)[\\/])/.test(path);
 }

@@ -29,13 +29,16 @@ export const opencode: Source = {
   formats: [opencodeFormat, jsonFilesFormat],
 };
 
-/** Where OpenCode, or a fork of it, keeps its database. `program` names its data folder, its variable and the file. */
+/**
+ * Where OpenCode, or a fork of it, keeps its database. `program` is the name of the data folder and of the database
+ * file, and gives the environment variable, such as `OPENCODE_DB`.
+ */
 export function findDatabasePlace(environment: Environment, program: string): Place {
   const chosenPath = environment.variables[`${program.toUpperCase()}_DB`];
   return {
     path: resolve(xdgDataFolder(environment, program), chosenPath ?? ""),
     keeps: (path) => new RegExp(String.raw`^${program}(?:-.+)?\.db$`).test(basename(path)),
-    // Whole repositories and their snapshots lie below the database.
+    // The folders beside the database hold whole repositories and their snapshots, so the search skips them.
     enters: () => false,
   };
 }

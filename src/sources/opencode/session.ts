@@ -1,6 +1,6 @@
 /**
- * Turns an OpenCode session into events. Its messages are updated in place, so only what can no longer change gives
- * one.
+ * Turns an OpenCode session into events. OpenCode updates messages in place, so an event is made only from data that
+ * can no longer change.
  */
 
 import { type EventData, MAIN_THREAD, SHELL_COMMAND, UNKNOWN_TIME } from "../../core/events.js";
@@ -15,13 +15,14 @@ import { detectGitIntent, findCommitsAndPrs } from "../tools/git-output.js";
 /** A message as version 1 exports it. `info.type` is set only on one that version 2 wrote. */
 export type SavedMessage = { readonly info: Fields; readonly parts: readonly Fields[] };
 
-/** An event of one message. `id` tells it from the message's others, and is part of its key. */
+/** An event of one message. `id` distinguishes it from the message's other events, and is part of its key. */
 type MessageEvent = { readonly id: string; readonly atMs: number; readonly data: EventData; readonly ref?: number };
 
-/** How the message begins that stands for the person's own `!` command. */
+/** The start of the message that records the person's own `!` command. */
 const SHELL_NOTICE = /^(?:The following (?:tool|shell command) was executed by the user|User shell command failed)/;
 /**
- * The error of a call that the person rejected. One with feedback does not match: the model is told why, and works on.
+ * Matches the error of a call that the person rejected. A rejection with feedback does not match, since the model then
+ * gets the feedback and keeps working.
  */
 const REJECTION = /^The user (?:rejected|declined)(?!.* with the following feedback| fetching )/;
 /** The error that version 2 writes when it starts again, to close a call that its last process left open. */
@@ -36,7 +37,7 @@ export function readSession(session: Fields, messages: readonly SavedMessage[], 
   thread.metadata.root = name(session.root);
   thread.metadata.title = title;
   thread.metadata.fork = flag(session.fork || /\(fork #\d+\)$/.test(title ?? ""));
-  // A reply that is still being written gives its events only as it ends.
+  // A reply that is still being written may have given no events yet, which must not be reported as drift.
   const latest = messages.at(-1)?.info ?? {};
   thread.hasUncountedReplies = latest.role === "assistant" && "time" in latest && !latest.finish;
 
@@ -44,11 +45,12 @@ export function readSession(session: Fields, messages: readonly SavedMessage[], 
   for (const [position, message] of messages.entries()) {
     const { info, parts } = message;
     const previous = messages[position - 1];
-    // Only a reply says which folder it was made in, and so where the prompt before it was typed.
+    // Only a reply records its working folder, so a prompt takes the folder of the reply that follows it.
     const { cwd, root } = fields(info.path ?? messages[position + 1]?.info.path);
     thread.enterFolder(name(cwd), { root: root === "/" ? undefined : name(root) });
 
-    // An earlier reader made a turn of a `!` command. Noting the command's times takes that turn out of the store.
+    // An earlier version of this reader stored a `!` command as a turn. Listing the command's times in `recordTimesMs`
+    // makes the store drop those old events.
     if (isShellNotice(message)) file.recordTimesMs?.push(readCreatedMs(info));
     if (isShellCall(message, previous)) {
       file.recordTimesMs?.push(...listCallTimesMs(parts));
@@ -64,7 +66,7 @@ export function readSession(session: Fields, messages: readonly SavedMessage[], 
 
 /** Adds those of a message's events that have a time, in the order of their times. */
 function addEvents(events: readonly MessageEvent[], info: Fields, session: Fields, thread: Thread): void {
-  // A fork copies messages under new ids, so the keys are made of what a fork keeps.
+  // A fork copies messages under new ids, so the keys are made from fields that a fork leaves unchanged.
   const messageId = `opencode ${thread.name} ${text(info.role)} ${readCreatedMs(info)} ${text(info.modelID)}`;
   const timed = events.filter(({ atMs }) => atMs > 0).sort((a, b) => a.atMs - b.atMs);
   const tokens = fields(info.tokens);
@@ -108,7 +110,10 @@ function isShellNotice({ info, parts }: SavedMessage): boolean {
   return info.role === "user" && parts[0]?.synthetic === true && SHELL_NOTICE.test(text(parts[0].text));
 }
 
-/** Version 1 saves a `!` command as a notice, and then as the model's call in a message with no `finish`. */
+/**
+ * Whether a message is the second half of a `!` command. Version 1 saves such a command as a notice, followed by an
+ * assistant message that holds the call and has no `finish`.
+ */
 function isShellCall({ info, parts }: SavedMessage, previous: SavedMessage | undefined): boolean {
   const hasOnlyCalls = info.role === "assistant" && !info.finish && parts.every(isCall);
   return hasOnlyCalls && previous !== undefined && isShellNotice(previous) && previous.info.type === undefined;
@@ -118,7 +123,10 @@ function listCallTimesMs(calls: readonly Fields[]): number[] {
   return calls.flatMap((call) => Object.values(fields(fields(call.state).time)).map(time));
 }
 
-/** Version 2 notes when it comes to rest. That gives an event only if the message before left the turn open. */
+/**
+ * Version 2 writes an `idle` message when it stops working. That gives an event only if the previous message left the
+ * turn open.
+ */
 function listIdleEvents(info: Fields, previous: SavedMessage | undefined): MessageEvent[] {
   const hasSucceeded = info.outcome === "succeeded";
   const badEnd: EventData = { kind: info.outcome === "failed" ? "error" : "interrupt" };
@@ -140,10 +148,11 @@ function listUserEvents(message: SavedMessage, lastReply: SavedMessage | undefin
   if (parts.some(({ type }) => type === "compaction")) return [{ id: "", atMs, data: { kind: "note" } }];
   const typedParts = parts.filter(({ type, synthetic }) => /^(?:text|subtask|file)$/.test(text(type)) && !synthetic);
   if (typedParts.length === 0) {
-    // A message is saved before its parts, and says nothing until they are there.
+    // A message is saved before its parts, and gives no event until they are there. A message with only synthetic parts
+    // is the client's own.
     return parts.some(({ synthetic }) => synthetic) ? listWakeEvents(message) : [];
   }
-  // A prompt typed while the agent works is taken up when that step ends.
+  // A prompt that is typed while the agent works is read by the model only when the current step ends.
   const takenAtMs = Math.max(atMs, readCompletedMs(lastReply?.info ?? {}));
   if (takenAtMs > atMs && isFollowedByStep(lastReply)) {
     return [{ id: "", atMs: takenAtMs, data: { kind: "note", typed: true } }];
@@ -155,7 +164,10 @@ function listUserEvents(message: SavedMessage, lastReply: SavedMessage | undefin
 /** The groups are the id and the state of a background task that has ended. */
 const TASK_END_NOTICE = /^<task id="([^"]+)" state="(?!running)(\w+)"/;
 
-/** A user message that the client made up wakes the agent: after a restart, at a task's end, or for another reason. */
+/**
+ * The events of a user message that the client generated. Such a message wakes the agent: after a restart, at a task's
+ * end, or for another reason.
+ */
 function listWakeEvents({ info, parts }: SavedMessage): MessageEvent[] {
   const atMs = readCreatedMs(info);
   const [, taskId, taskState] = TASK_END_NOTICE.exec(text(parts[0]?.text)) ?? [];
@@ -183,7 +195,7 @@ function listReplyEvents(message: SavedMessage): MessageEvent[] {
   );
   const end = describeReplyEnd(message, model);
   if (!end) return events;
-  // A reply that failed may never be completed. It then ends at the last time that it has.
+  // A reply that failed may never get a completion time. It then ends at the latest of its other timestamps.
   const lastKnownMs = Math.max(readCreatedMs(info), ...events.map(({ atMs }) => atMs));
   const atMs = info.error && endMs === UNKNOWN_TIME ? lastKnownMs : endMs;
   return [...events, { id: "end", atMs, data: end }];

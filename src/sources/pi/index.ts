@@ -44,7 +44,8 @@ export const pi: Source = {
 function listPlaces(environment: Environment): Place[] {
   const agentHome = piHome(environment);
   const { sessionDir } = parseFields(readTextOrEmpty(join(agentHome, "settings.json")));
-  // A relative folder is left out. It lies in each project, where only `nem import` can find it.
+  // A relative session folder is left out, since it means a folder in each project. Only `nem import` can read chats
+  // from there.
   const chosen = [text(environment.variables.PI_CODING_AGENT_SESSION_DIR), text(sessionDir)]
     .map((path) => expandHome(path, environment.home))
     .filter((path) => isAbsolute(path));
@@ -55,7 +56,7 @@ function listPlaces(environment: Environment): Place[] {
 export type PiState = {
   chat: string | undefined;
   effort: string | undefined;
-  /** The time of the latest message, and how many messages before it had the same. */
+  /** The time of the latest message. `repeats` counts the messages just before it that had the same time. */
   lastMessageAtMs: number | undefined;
   repeats: number;
   /** The role of the latest message. Undefined after a restart. */
@@ -83,7 +84,7 @@ export function createPiState(chat?: string): PiState {
 
 export const getPiState = defineState("pi", createPiState);
 
-/** Reads one entry. OpenClaw writes these too. */
+/** Reads one entry of a pi transcript. The reader for OpenClaw uses this function too. */
 export function readPiEntry(entry: Fields, file: Reading, state: PiState): void {
   if (entry.type === "session") state.chat = name(entry.id);
   if (!state.chat) return;
@@ -106,22 +107,26 @@ export function readPiEntry(entry: Fields, file: Reading, state: PiState): void 
   }
 }
 
-/** `atMs` is the entry's time, when the message was complete. The message's own time is when it was begun. */
+/**
+ * `atMs` is the entry's time, at which the message was complete. The message's own `timestamp` is when it was begun.
+ */
 function readMessage(message: Fields, atMs: number, thread: Thread, state: PiState): void {
-  // A fork keeps both times, and a migration adds ids, so the keys are made of times.
+  // Keys are made from times, not ids: a fork keeps both times, and old files get their ids only when they are
+  // migrated.
   const times = `pi ${atMs} ${time(message.timestamp)}`;
-  // The person's own command is written when it has ended. It changes nothing of where the agent stands.
+  // The person's own `!` command is written when it has ended. It leaves the reader's state unchanged.
   if (message.role === "bashExecution") {
     thread.add(hashKey(`${times} shell`), atMs, SHELL_COMMAND);
     return;
   }
-  // A result that comes after the last reply belongs to no call of this turn.
+  // A result that comes after the turn's final reply belongs to no call of this turn.
   if (message.role === "toolResult" && state.hasStopped) return;
   state.repeats = state.lastMessageAtMs === atMs ? state.repeats + 1 : 0;
   const id = `${times} ${state.repeats}`;
   const content = contentText(message.content);
 
-  // An extension's message need not set the agent to work. Only a reply with no prompt before it shows that it did.
+  // An extension's message does not always set the agent to work. It did so only if a reply follows with no prompt
+  // before it.
   if (state.extensionMessageAtMs && message.role === "assistant" && state.lastRole !== "user") {
     thread.add(hashKey(`${id} wake`), state.extensionMessageAtMs, { kind: "wake" });
   }

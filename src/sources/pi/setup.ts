@@ -6,8 +6,8 @@ import { setUpHooksInPlugin } from "../setup/plugin.js";
 import { piHome } from "./home.js";
 
 /**
- * The extension's code. pi may retry a failed request, so a failure is reported only once pi has settled. A change to
- * this text needs its new hash added in `setup/own-file.ts`.
+ * The extension's code. pi may retry a failed request, so a failure is reported only at `agent_settled`, when no retry
+ * is left. If you change this text, add its new hash in `setup/own-file.ts`.
  */
 const BODY = `
 export default function (pi) {

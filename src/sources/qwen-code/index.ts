@@ -1,4 +1,7 @@
-/** Qwen Code. A transcript's lines have Claude Code's outer fields, around messages made of Gemini's parts. */
+/**
+ * Qwen Code. A transcript's lines have the same outer fields as Claude Code's, but each message is a list of
+ * Gemini-style `parts`.
+ */
 
 import { isAbsolute, join } from "node:path";
 import { MAIN_THREAD } from "../../core/events.js";
@@ -43,7 +46,10 @@ export const qwenCode: Source = {
   formats: [transcript],
 };
 
-/** A variable or a setting can move the transcripts. Those from before the move stay in the home. */
+/**
+ * A variable or a setting can move the transcripts. Qwen Code's home is searched too, since older transcripts stay
+ * there.
+ */
 function listPlaces(environment: Environment): Place[] {
   const home = qwenHome(environment);
   const settings = parseFields(readTextOrEmpty(join(home, "settings.json")));
@@ -118,7 +124,10 @@ function readResults({ status, callId }: Fields, parts: readonly Fields[], messa
   if (status === "cancelled") message.add({ kind: "interrupt" });
 }
 
-/** Reads a failed request. Requests also go on after a turn, for memories and suggestions, and those do not count. */
+/**
+ * Adds an error for a request that failed during a turn. Qwen Code also makes requests after a turn, for memories and
+ * suggestions, and their failures are ignored, as are a subagent's.
+ */
 function readTelemetry(event: Fields, message: Message, state: QwenState): void {
   if (event["event.name"] !== "qwen-code.api_error" || event.subagent_name || !state.isWorking) return;
   message.add({ kind: "error", limit: flag(Number(event.status_code) === 429) });

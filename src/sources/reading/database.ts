@@ -16,7 +16,8 @@ export function databaseOnly(name: string, version: number, readDatabase: NonNul
 }
 
 /**
- * A row can be changed in place, with no trace in its chat's summary, but only this soon after the chat's last step.
+ * For this long after a chat's last event, its rows may still be updated in place without any change to its summary.
+ * The chat is read again on every pass until then, and is "settled" afterwards.
  */
 const SETTLING_MS = 15 * MINUTE_MS;
 
@@ -47,8 +48,8 @@ export function readChangedChats(
     file.latestThread = undefined;
     file.selectedRows = [];
     readChat(summary);
-    // Drift is judged chat by chat, so that old chats which still read well cannot hide a new one that does not.
-    // A chat that has drifted never settles, and so is reported again by each pass.
+    // Drift is checked chat by chat, so that old chats which are still read correctly cannot hide a new one that is
+    // not. A chat that has drifted is never marked as settled, so each pass reports it again.
     if (hasLatestChatDrifted(file, summary)) file.hasDrifted = true;
     else if (hasLatestChatSettled(file)) settledChats.add(hash);
   }

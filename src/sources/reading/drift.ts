@@ -1,6 +1,6 @@
 /**
- * Detects drift: an agent has changed its format, so that its turns vanish while nothing else looks wrong. A file has
- * drifted if it gives no work (`givesWork`) although it holds a conversation (`holdsConversation`).
+ * Detects drift: an agent has changed its format, so that nem silently finds no turns in its files. A file has drifted
+ * if it holds a conversation (`holdsConversation`) but the reader got nothing to count from it (`givesWork`).
  */
 
 import { type ChatEvent, isModelOutput, isSubagent, LOG_THREAD, type SourceEvent } from "../../core/events.js";
@@ -12,7 +12,7 @@ import type { Thread } from "./reading.js";
 export const DRIFT_WARNING =
   "it holds a conversation that gives no turn. Its prompts or its times are missing, or its format has changed";
 
-/** Whether a file's threads give what a good file of their kind does: a turn, a run's log, or a subagent's work. */
+/** Whether a file's threads have what a correctly read file would: a turn, a run's log, or a subagent's events. */
 export function givesWork(threads: readonly Thread[]): boolean {
   const ownThreads = threads.filter(({ name }) => !isSubagent(name));
   if (ownThreads.some(givesTurnOrLog)) return true;
@@ -22,20 +22,26 @@ export function givesWork(threads: readonly Thread[]): boolean {
 }
 
 /**
- * Whether threads that give no work should have given some. `hasReplyRecord` searches the file's raw records, for the
- * case that the reader recognised no reply at all.
+ * For threads in which `givesWork` found nothing: whether the file holds a model's reply, and so should have given a
+ * turn. `hasReplyRecord` searches the file's raw records, in case the reader recognised no reply at all.
  */
 export function holdsConversation(threads: readonly Thread[], hasReplyRecord: () => boolean): boolean {
   if (threads.some(hasModelOutput)) return true;
   return !threads.some(mayHoldUncountedReplies) && hasReplyRecord();
 }
 
-/** A fork holds copies of replies, and a reply that was stopped before its first word leaves a record too. */
+/**
+ * Whether the raw records may hold replies that rightly gave no event. A fork holds copies of replies, and a reply that
+ * was interrupted before its first word leaves a record too.
+ */
 function mayHoldUncountedReplies({ hasUncountedReplies, metadata, events }: Thread): boolean {
   return hasUncountedReplies || metadata.fork === true || events.some(({ data }) => data.kind === "interrupt");
 }
 
-/** A chat's first turn nearly always begins within this many events, so a long chat need not be built whole. */
+/**
+ * A chat's first turn nearly always begins within this many events. They are tried first, to avoid building all the
+ * turns of a long chat.
+ */
 const OPENING_EVENTS = 8;
 
 function givesTurnOrLog(thread: Thread): boolean {

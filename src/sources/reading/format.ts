@@ -1,4 +1,4 @@
-/** The contract between a kind of file and the code that reads it, and two parts that several formats share. */
+/** The interface that the reader of each kind of file implements, and two helpers that several formats share. */
 
 import { LOG_THREAD, UNKNOWN_TIME } from "../../core/events.js";
 import type { Fields } from "../../core/fields.js";
@@ -12,8 +12,8 @@ export type Format = {
   /** The name that is stored with each file that the format has read. */
   readonly name: string;
   /**
-   * When the same file would give other events, set this version above that of every format. The format's files are
-   * then read again, and the new events take the place of the old.
+   * When a change to the reader makes the same file give different events, set this higher than the version of every
+   * format. This format's files are then read again, and the new events replace the old.
    */
   readonly version: number;
   /** Whether a record proves that its file is of this format. */
@@ -22,10 +22,14 @@ export type Format = {
   read(record: Fields, file: Reading): void;
   /** For speed: the fields that `read` needs of the next record. Without a projection, the record is parsed whole. */
   projection?(file: Reading): Projection | undefined;
-  /** For a format with plain text between its records. True if the line meant something, which proves the format. */
+  /**
+   * For a format with plain text between its records. Returns true if the line was understood, which also proves that
+   * the file is of this format.
+   */
   readLine?(line: string, file: Reading): boolean;
   /**
-   * Called for a line that is no record. A format with this member counts its own skipped lines, in `Reading.badRows`.
+   * Called for a line that is not a record. A format that has this method counts its own skipped lines, in
+   * `Reading.badRows`.
    */
   skipLine?(file: Reading): void;
   /**
@@ -33,9 +37,15 @@ export type Format = {
    * format.
    */
   openText?(head: string, file: Reading): TextReader | undefined;
-  /** One text file holds many chats, so what is true of the file says nothing of any one chat. */
+  /**
+   * One text file holds many chats, so facts about the whole file, such as its records' times, must not be applied to
+   * any one chat.
+   */
   readonly holdsManyChats?: true;
-  /** The times depend on `Reading.hints`. The hints are stored with the file, and new ones have the file read again. */
+  /**
+   * The events' times depend on `Reading.hints`. The hints are stored with the file, and the file is read again when
+   * they change.
+   */
   readonly usesHints?: true;
   /** For an agent that keeps a SQLite database. False if the database is not this agent's. */
   readDatabase?(database: ForeignDatabase, file: Reading): boolean;
@@ -67,7 +77,10 @@ export function wholeFile(
   };
 }
 
-/** Gives each log that has no times of its own its file's modification time, by which runs are put in order. */
+/**
+ * Adds a `logged` event with the file's modification time to each log that has no timestamps, so that its run can be
+ * sorted.
+ */
 export function markUntimedLogs(file: Reading): void {
   for (const thread of file.threads()) {
     if (thread.name !== LOG_THREAD || thread.events.some(({ atMs }) => atMs !== UNKNOWN_TIME)) continue;

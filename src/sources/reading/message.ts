@@ -20,7 +20,7 @@ export type ToolCall = { readonly id: unknown; readonly tool: unknown; readonly 
 
 type Reply = { readonly model?: unknown; readonly calls?: readonly ToolCall[]; readonly tokens?: unknown };
 
-/** What a call's result needs to know of the call, by the call's ref. */
+/** What must be remembered about each open call to read its result, by the call's ref. */
 export type OpenCalls = {
   readonly questions: Set<number>;
   readonly gitIntents: Map<number, GitIntent>;
@@ -31,7 +31,7 @@ export function createOpenCalls(): OpenCalls {
   return { questions: new Set(), gitIntents: new Map() };
 }
 
-/** A file's open calls, which last from one pass to the next. */
+/** Gets a file's open calls, which are saved from one pass to the next. */
 export const getOpenCalls = defineState("open-calls", createOpenCalls);
 
 /** One message of a chat. All its events have its time. Its `id` must be the same in every copy of the message. */
@@ -110,7 +110,7 @@ export class Message {
     for (const made of findCommitsAndPrs(output, intent)) this.add(made);
   }
 
-  /** The results among content blocks of Anthropic's shape. */
+  /** Adds the results among content blocks in the format of Anthropic's API. */
   results(blocks: readonly Fields[]): void {
     for (const block of blocks.filter(isToolResult)) {
       this.result(block.tool_use_id, contentText(block.content), block.is_error);
@@ -122,13 +122,13 @@ export class Message {
   }
 }
 
-/** The calls among content blocks of Anthropic's shape. */
+/** Lists the calls among content blocks in the format of Anthropic's API. */
 export function listToolCalls(blocks: readonly Fields[]): ToolCall[] {
   const calls = blocks.filter(({ type }) => type === "tool_use");
   return calls.map((block) => ({ id: block.id, tool: block.name, input: fields(block.input) }));
 }
 
-/** Whether a content block of Anthropic's shape is a call's result. */
+/** Whether a content block in the format of Anthropic's API is a call's result. */
 export function isToolResult(block: Fields): boolean {
   return block.type === "tool_result";
 }

@@ -10,7 +10,10 @@ import type { LimitSample } from "../../core/usage-limits.js";
 type ThreadMetadata = {
   /** The folder in which the thread began. */
   cwd?: string;
-  /** That folder's repository: its root and its remote's URL, where the agent records them. */
+  /**
+   * `root` and `remote` are the root and the remote's URL of the repository that `cwd` is in, where the agent records
+   * them.
+   */
   root?: string;
   remote?: string;
   title?: string;
@@ -20,17 +23,17 @@ type ThreadMetadata = {
   fork?: true;
 };
 
-/** The agent is in the folder `cwd` from the thread's event at `position` on. */
+/** The agent works in the folder `cwd`, starting at the event with the index `position` in the thread. */
 export type FolderChange = Pick<ThreadMetadata, "root" | "remote"> & {
   readonly cwd: string;
   readonly position: number;
-  /** The turns in this folder still name the branch of the folder in which the chat began. */
+  /** The branch on this folder's turns is really that of the folder in which the chat began. */
   readonly keepsFirstBranch?: true;
 };
 
 /**
- * How much of each end of a long prompt is kept, to compare a title with. A title is made of the start of what was
- * typed, which in a host app's message can follow a long preamble.
+ * How much of each end of a long prompt is kept, to compare with the chat's title. A title is made from the start of
+ * what was typed, and a host app may put a long preamble before that, so the end is kept too.
  */
 const PROMPT_END_CHARS = 2000;
 
@@ -49,7 +52,10 @@ export class Thread {
   readonly limits: LimitSample[] = [];
   /** The prompts of this pass. They are never stored: ingest only checks that the title does not repeat one. */
   readonly prompts: string[] = [];
-  /** The thread has replies that rightly give no event, such as copies or an unfinished one. That is no drift. */
+  /**
+   * The thread has replies that rightly give no event, such as copies or an unfinished reply. Setting this prevents a
+   * false warning of drift.
+   */
   hasUncountedReplies = false;
   /** Makes the events on demand, in place of `events`, for a file with too many to hold at once. */
   makeEvents: (() => SourceEvent[]) | undefined;
@@ -65,15 +71,18 @@ export class Thread {
   }
 
   /**
-   * Says which folder the agent is in, for the events that are added next or for those from an earlier `position` on.
-   * A reader that goes on from a cursor must call this again.
+   * Records the agent's working folder, for the events that are added next, or for those from an earlier `position` on.
+   * A reader that resumes from a saved cursor must call this again.
    */
   enterFolder(cwd: string | undefined, details?: Partial<Omit<FolderChange, "cwd">>): void {
     if (cwd === undefined || cwd === this.folderChanges.at(-1)?.cwd) return;
     this.folderChanges.push({ cwd, position: this.events.length, ...details });
   }
 
-  /** Notes a message that the agent may name the chat after: a prompt, one typed mid-turn, or a schedule's. */
+  /**
+   * Keeps a message that the agent may have named the chat after: a prompt, a message typed mid-turn, or a scheduled
+   * one.
+   */
   notePrompt(prompt: string): void {
     if (prompt.length <= 2 * PROMPT_END_CHARS) {
       this.prompts.push(prompt);
@@ -96,7 +105,10 @@ export class Thread {
   }
 }
 
-/** The readers' states as a cursor holds them: JSON, by name. See `state.ts`. */
+/**
+ * The readers' states, as JSON by name, as they are saved in a file's cursor (the record of where the last pass
+ * stopped). See `state.ts`.
+ */
 export type SavedStates = Readonly<Record<string, Fields>>;
 
 /** One pass over a file, from its start or from where the last pass stopped. */
@@ -108,39 +120,46 @@ export class Reading {
   hints: TimeHints = {};
   modifiedAtMs = 0;
   /**
-   * If this list is set, the pass adds each record's time to it. The store then knows which records are still there.
+   * If this list is set, the pass adds each record's time to it. The store then drops the events that an older version
+   * of the reader made from those records, and keeps the events of records that have left the file.
    */
   recordTimesMs: number[] | undefined;
   /** Progress callback, with the size of each chunk that has been read. */
   onRead: ((bytes: number) => void) | undefined;
 
-  // Where the pass stands.
+  // The pass's current position and state.
   /** The states that this pass has used, by name. */
   readonly states = new Map<string, Fields>();
   /** The current record's line, from 1. */
   line = 0;
   /** The current record's position in its JSON array, from 1. It is 0 outside an array. */
   item = 0;
-  /** A hash of the lines so far that were no records. It sets apart two text logs that hold the same message. */
+  /**
+   * A hash of the lines so far that were not records. It gives different keys to the same message in two plain-text
+   * logs.
+   */
   digest = 0;
-  /** In a database: the rows that each query for the current chat gave, for the check for drift. */
+  /** In a database: the rows that each query for the current chat returned. The drift check examines them. */
   selectedRows: (readonly Fields[])[] = [];
   /** The thread that `thread()` last returned. Most records belong to the same thread as the one before. */
   latestThread: Thread | undefined;
   private readonly threadsById = new Map<string, Thread>();
 
   // What the pass has found out about the file.
-  /** How many rows a format skipped that counts them itself. */
+  /** The number of skipped rows, for a format that counts them itself. See `Format.skipLine`. */
   badRows = 0;
-  /** A late record has shown how early ones are to be read, so the pass must be made again, with the states it left. */
+  /**
+   * A late record has shown how the earlier ones should be read, so the pass must be repeated, starting with the states
+   * that this pass ended with.
+   */
   isToBeRepeated = false;
   /** A record has changed the meaning of an earlier pass's events, so the file must be read from its start. */
   revisesEarlierPass = false;
   /** The file, or one chat of a database, holds a conversation that gives no turn. */
   hasDrifted = false;
-  /** The agent has moved all of the file into another, which is read in its place. */
+  /** The agent has copied this whole file into another, such as its database, which is read instead. */
   isCopy = false;
-  /** What the user should know of the file, although it was read. */
+  /** Warnings for the user about a file that was read all the same. */
   readonly remarks: string[] = [];
 
   constructor(readonly path: string) {}

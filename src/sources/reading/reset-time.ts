@@ -10,8 +10,9 @@ const AT_A_TIME =
   /(?:resets|try again at) (?:([a-z]{3,9} \d\d?)(?:st|nd|rd|th)?,? (?:(\d{4}),? )?(?:at )?)?(\d\d?)(?::(\d\d))? ?([ap]m)(?: \(([\w/+-]+)\))?/i;
 
 /**
- * Reads `resets 2pm (Europe/Madrid)`, `try again at Mar 5th, 2026 3:15 PM` or `try again in 2 hours 5 minutes`, in a
- * message from the time `atMs`. A clock time is unknown unless the message or `agentZone` gives its zone.
+ * Parses `resets 2pm (Europe/Madrid)`, `try again at Mar 5th, 2026 3:15 PM` or `try again in 2 hours 5 minutes`, in a
+ * message that was written at `atMs`. A clock time gives undefined unless the message or `agentZone` gives its time
+ * zone.
  */
 export function parseResetTime(message: string, atMs: number, agentZone?: string): number | undefined {
   const waitMs = parseDuration(AFTER_A_WAIT.exec(message)?.[1] ?? "");

@@ -20,7 +20,7 @@ export function defineState<State extends Fields>(stateName: string, create: () 
       state = restoreState(create(), file.savedStates[stateName] ?? {});
       file.states.set(stateName, state);
     }
-    // Only this function stores a state under this name.
+    // The cast is safe, since only this function stores a state under this name.
     return state as State;
   };
 }
@@ -38,7 +38,7 @@ export function saveStates(file: Reading): SavedStates {
   return saved;
 }
 
-/** JSON has only lists, so the initial state shows which fields are maps and sets. */
+/** Maps and sets are saved as JSON arrays, so the initial state is used to tell which fields to convert back. */
 function restoreState(initial: Fields, saved: Fields): Fields {
   const state = { ...initial };
   for (const [field, value] of Object.entries(saved)) {

@@ -1,6 +1,7 @@
 /**
- * What `nem setup` keeps in the data folder: the journal's form on disk, and the clearing of what earlier releases
- * left. Every command clears that first, a hook too, so this file loads no JSON editor.
+ * The files that `nem setup` keeps in the data folder: how the journal is written, and how the copies that earlier
+ * releases left are removed. Every command, even a hook, runs that clean-up first, so this file must not load the JSON
+ * editor.
  */
 
 import { rmSync } from "node:fs";
@@ -14,7 +15,8 @@ export const JOURNAL_FILE = "setup.json";
 const BACKUPS_FOLDER = "backups";
 
 /**
- * The name of one backup's folder. Only such folders go: `NEM_HOME` may be where the user keeps backups of their own.
+ * Matches the name of a backup folder that nem made. Only those folders are removed, since the user may keep backups of
+ * their own in `NEM_HOME`.
  */
 const BACKUP_NAME = /^\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d-\d{3}Z(?:-[\da-f]{4})?$/;
 
@@ -23,15 +25,15 @@ export function formatNotes(notes: Fields): string {
 }
 
 /**
- * The journal's note of an empty file or container: its brackets and white space, for undo to restore. If the source
- * has a comment, which may be secret, the note is only `true`.
+ * The journal's note of an empty file or container: its brackets and white space, for undo to restore. If `source` has
+ * a comment, which may hold a secret, the note is just `true`.
  */
 export function makeLayoutNote(source: string): string | true {
   return /^[\s{}[\]]*$/.test(source) ? source : true;
 }
 
 /**
- * Removes what earlier releases copied from the agents' settings, with whatever sign-ins and prompts were in it: whole
+ * Removes what earlier releases copied from the agents' settings, since it may include credentials and prompts: whole
  * backups, and comments in the journal. `names` are the entries of the data folder.
  */
 export function removeOldCopies(dataFolder: string, names: readonly string[]): void {

@@ -44,7 +44,10 @@ export function hooksOn(events: string): HookSpec[] {
   return events.split(" ").map((event) => ({ event }));
 }
 
-/** Updates nem's handlers where they stand, and adds the missing ones last: Codex trusts a hook by its position. */
+/**
+ * Updates nem's existing handlers in place, and appends the missing ones. No handler moves, since Codex records its
+ * trust in a hook by the hook's position.
+ */
 export function installHooks(
   file: JsonFile,
   edits: UndoableEdits,
@@ -74,7 +77,7 @@ export function removeHooks(file: JsonFile, edits: UndoableEdits): void {
   }
 }
 
-/** nem's handlers, the last first, so that removing one moves no other. */
+/** nem's handlers, the last first, so that removing one does not shift the indexes of the rest. */
 function listOwnHooks(file: JsonFile): OwnHook[] {
   const hooks: OwnHook[] = [];
   for (const [event, groups] of Object.entries(fields(file.get(["hooks"])))) {
@@ -96,7 +99,7 @@ export function findInstalledPrograms(path: string): Programs | undefined {
   try {
     return listOwnHooks(readSettings(path))[0];
   } catch {
-    // Each caller goes on to plan an edit of the same file, and that reports the cause.
+    // Each caller goes on to plan an edit of the same file, and that edit reports the error.
     return undefined;
   }
 }
@@ -117,7 +120,7 @@ export function checkHooks(path: string, agent: string, requireLoadable: (file: 
   return checkPrograms(hooks, agent);
 }
 
-/** Warns if a program that the hooks run is gone, or lies where it soon may be. */
+/** Warns if a program that the hooks run is missing, or is in a package cache that may be cleared. */
 export function checkPrograms(hooks: readonly Programs[], agent: string): SetupHealth {
   const paths = hooks.flatMap(({ node, program }) => [node, program]).filter(isAbsolute);
   const gone = paths.find((path) => !existsSync(path));

@@ -10,14 +10,17 @@ import { readText, writeUserFile } from "../../platform/editing/user-file.js";
 import { removeDrafts } from "../../platform/files/atomic-file.js";
 import { formatNotes, JOURNAL_FILE, makeLayoutNote } from "./data-files.js";
 
-/** A made-up place, for the note on the outer braces of a file that had nothing but comments. */
+/**
+ * A made-up key for the note that saves the layout of a file's outer braces, when the file had only comments and no
+ * settings.
+ */
 const ROOT_LAYOUT = ["{}"];
 
 /**
- * What `--undo` cannot see in the files themselves: which files and empty containers were there before, which entries
- * are nem's, and the values that setup replaced. The journal is saved before any file is changed, so each note must
- * also hold for a change that was never made. A note's key is a file's path and a place in that file, such as
- * `hooks.Stop`. The journal quotes no other text of the files.
+ * Records what `--undo` cannot see in the files themselves: which files and empty containers were there before, which
+ * entries are nem's, and the values that setup replaced. The journal is saved before any file is changed, so each note
+ * must stay valid if the change is never made. A note's key is a file's path and a place in that file, such as
+ * `hooks.Stop`. The journal stores no other text from the files.
  */
 export class Journal {
   private notes: Record<string, unknown>;
@@ -44,8 +47,8 @@ export class Journal {
   }
 
   /**
-   * Edits the text of a JSON file, which is null if the file is absent, and returns the new text. If the edit leaves no
-   * setting, a file that was absent or empty before setup becomes exactly so again.
+   * Edits the text of a JSON file and returns the new text. Null means that the file is absent. If the edit leaves no
+   * setting, a file that was absent or empty before setup is restored to exactly that state.
    */
   editJson(path: string, before: string | null, edit: (file: JsonFile, edits: UndoableEdits) => void): string | null {
     return this.edit(path, (notes) => {
@@ -88,7 +91,7 @@ function isAbout(key: string, path: string): boolean {
   return key === path || key.startsWith(`${path} `);
 }
 
-/** Gives an empty container back the white space that it had before setup, unless a comment now stands in it. */
+/** Restores the white space that an empty container had before setup, unless the container now holds a comment. */
 function restoreLayout(file: JsonFile, place: JSONPath, note: unknown): void {
   if (typeof note === "string" && !file.hasComments(place)) file.setSource(place, note);
 }
@@ -108,7 +111,10 @@ class FileNotes {
     this.notes[this.key(place)] = note;
   }
 
-  /** Whether setup made what stands at a place, or found it there. Undefined if the journal does not know. */
+  /**
+   * True if setup created the value at a place, false if it was there already, and undefined if the journal does not
+   * know.
+   */
   isOwn(place: JSONPath): boolean | undefined {
     const { own } = fields(this.get(place));
     return typeof own === "boolean" ? own : undefined;
@@ -123,7 +129,7 @@ class FileNotes {
   }
 }
 
-/** The edits of one JSON file that need notes to be taken back. */
+/** The edits of one JSON file that write notes in the journal, so that they can be undone. */
 export class UndoableEdits {
   constructor(
     private readonly file: JsonFile,
@@ -131,7 +137,8 @@ export class UndoableEdits {
   ) {}
 
   /**
-   * Sets a value that undo can recognise by its content. Empty containers above it are noted, so that undo leaves them.
+   * Sets a value that undo can recognise by its content. Any empty container that already encloses the place is noted,
+   * so that undo does not remove it.
    */
   add(place: JSONPath, value: unknown): void {
     for (let depth = 1; depth < place.length; depth++) {
@@ -167,13 +174,14 @@ export class UndoableEdits {
     if (index >= 0 && this.notes.isOwn([...place, item])) this.remove([...place, index]);
   }
 
-  /** Sets a value that the user might have set too, and notes what stood there. */
+  /** Sets a value that the user might have set too, and notes the previous value. */
   override(place: JSONPath, value: unknown): void {
     const old = this.file.get(place);
     if (old === value) return;
     const { was } = fields(this.notes.get(place));
     if (this.isOverridden(place)) {
-      // `was` stays the user's value. `earlier` is nem's last, which the file keeps if this change is never made.
+      // `was` remains the user's value. `earlier` is nem's previous value, which stays in the file if this change is
+      // never made.
       this.notes.set(place, { was, set: value, earlier: old });
     } else {
       this.notes.set(place, { was: old, set: value });

@@ -1,4 +1,6 @@
-/** How an agent starts this very nem: as a command line, as a list of arguments, or as an MCP server's entry. */
+/**
+ * How an agent starts this installation of nem: as a command line, as a list of arguments, or as an MCP server's entry.
+ */
 
 import { type Fields, fields, list, text } from "../../core/fields.js";
 import { quoteForShell } from "../../core/printable.js";
@@ -38,21 +40,21 @@ function buildWindowsCommand(launcher: Launcher, subcommand: Subcommand, wrapped
   return `${command} --wrap-encoded=${Buffer.from(wrapped).toString("base64url")}`;
 }
 
-/** A hook command that succeeds even when nem is gone, for an agent that takes a failed hook for a veto. */
+/** A hook command that exits with 0 even when nem is gone, for an agent that blocks the action if a hook fails. */
 export function buildHarmlessHook(launcher: Launcher, source: string): string {
   const command = `${buildShellCommand(launcher, "hook")} --source ${source}`;
   // On Windows these agents run their hooks in PowerShell.
   return launcher.isWindows ? `& ${command} 2>$null; exit 0` : `${command} 2>/dev/null; exit 0`;
 }
 
-/** Node's arguments for a place where no variable can be set, so that `NEM_HOME` becomes a flag. */
+/** Node's arguments, for settings that cannot set an environment variable. `NEM_HOME` is passed as a flag instead. */
 export function listNodeArguments({ program, nemHome }: Launcher, subcommand: Subcommand): string[] {
   return nemHome ? [program, subcommand, "--nem-home", nemHome] : [program, subcommand];
 }
 
 /**
- * Keeps the path to Node that is installed already, if that path will last and leads to the same Node. What setup
- * writes then does not vary with the PATH.
+ * Keeps the path to Node that the installed hooks already use, if that path is stable and leads to the same Node. What
+ * setup writes then does not vary with the PATH.
  */
 export function withInstalledNode(launcher: Launcher, installed: Programs | undefined): Launcher {
   if (!installed || !isLasting(installed.node) || !isSameFile(installed.node, launcher.node)) return launcher;

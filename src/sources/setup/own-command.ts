@@ -1,6 +1,6 @@
 /**
- * Finds nem's own command in a line of the settings. The user may have put theirs around it, as in `afplay ding; node
- * nem.cjs hook`, so setup and undo change nem's part of the line and no more.
+ * Finds nem's own command in a command line from the settings. The user may have added commands around it, as in
+ * `afplay ding; node nem.cjs hook`, so setup and undo change only nem's part of the line.
  */
 
 import { normalize } from "node:path";
@@ -10,21 +10,21 @@ import { type ShellToken, splitLine } from "./shell-words.js";
 
 /** A command that setup wrote, for this copy of nem or an earlier one. */
 export type OwnCommand = Programs & {
-  /** The command line of the user's that nem runs too, by `--wrap`. */
+  /** The user's command line that nem was told to run as well, with `--wrap`. */
   readonly wrapped: string | undefined;
 };
 
-/** A range of tokens, without its end. */
+/** A range of token indexes. `end` is exclusive. */
 type TokenRange = { readonly first: number; readonly end: number };
 
-/** nem's command, and where it stands among the tokens of its line. */
+/** nem's command, and its position among the tokens of its line. */
 type LocatedCommand = OwnCommand & {
   readonly tokens: readonly ShellToken[];
   /** The words that setup wrote. */
   readonly own: TokenRange;
   /** The simple command around nem's words, with any words and redirections that the user has added. */
   readonly whole: TokenRange;
-  /** Node stands right before nem's script, with no options of its own, as setup writes it. */
+  /** Node comes directly before nem's script, with no options of its own, as setup writes it. */
   readonly isPlain: boolean;
 };
 
@@ -39,7 +39,7 @@ const SEPARATORS = [";", "\n", "&"];
 const HARMLESS_END = /^\s*;\s*exit 0(?=\s*(?:[;\n#]|$))/;
 /** What is left of a line without nem's command, if the user has added nothing. */
 const ONLY_HARMLESS_ADDITIONS = /^(?:& )?(?: 2>(?:\/dev\/null|\$null); exit 0)?$/;
-/** A last `&` that follows no command, and so is PowerShell's call operator. */
+/** Matches a final `&` with no command before it, which is therefore PowerShell's call operator. */
 const CALL_OPERATOR = /(?<=^\s*|[;\n|]\s*|&&\s+)&\s*$/;
 
 /** Looks for nem's command in a command line, or in a program with its `args`. */
@@ -61,7 +61,7 @@ export function mentionsOwnCommand(text: string): boolean {
 export function replaceOwnCommand(line: string, subcommand: Subcommand, replacement: string): string {
   const old = locateCommand(line, subcommand);
   const fresh = locateCommand(replacement, subcommand);
-  // Where the user has changed how Node is started, the line is theirs to keep up.
+  // If the user has changed how Node is started, the line is left for them to maintain.
   if (!old?.isPlain || !fresh) return line;
   const { before, after } = cutAround(line, old, old.own);
   if (ONLY_HARMLESS_ADDITIONS.test(before + after)) return replacement;
@@ -131,7 +131,7 @@ function readOwnOptions(tokens: readonly ShellToken[], first: number): { end: nu
   return { end, wrapped };
 }
 
-/** The tokens around one, up to the nearest operator or comment on either side. */
+/** The range of tokens around the one at `at`, up to the nearest operator or comment on either side. */
 function findSimpleCommand(tokens: readonly ShellToken[], at: number): TokenRange {
   const isBoundary = ({ kind }: ShellToken): boolean => kind === "operator" || kind === "comment";
   const previous = tokens.findLastIndex((token, index) => index < at && isBoundary(token));
@@ -151,7 +151,8 @@ function cutAround(
 }
 
 /**
- * Puts the wrapped command in the place of nem's, in such a way that the rest of the line still applies to all of it.
+ * Replaces nem's command with the command that it wrapped. That command is grouped where necessary, so that the line's
+ * pipes and redirections still apply to all of it.
  */
 function unwrap(line: string, found: LocatedCommand, wrapped: string): string {
   const { before, after } = cutAround(line, found, found.own);
@@ -159,19 +160,19 @@ function unwrap(line: string, found: LocatedCommand, wrapped: string): string {
   const isOnlyWords = tokens.every(({ kind }) => kind === "word") && !ASSIGNMENT.test(wrapped);
   const isWholeLine = (before + after).trim() === "";
   if (isOnlyWords || isWholeLine) return before + wrapped + after;
-  // Parentheses can follow no other word, and a comment would swallow the closing one.
+  // A `( … )` group must start its command, and must hold no comment, which would swallow the closing parenthesis.
   const canBeGrouped = found.own.first === found.whole.first && tokens.every(({ kind }) => kind !== "comment");
   return before + (canBeGrouped ? `( ${wrapped} )` : `bash -c ${quoteForShell(wrapped)}`) + after;
 }
 
-/** Removes nem's command. Where the rest of the line needs a command in its place, one that does nothing stands in. */
+/** Removes nem's command. If the rest of the line needs a command in that place, a no-op command is put there. */
 function cutOut(line: string, found: LocatedCommand): string {
   const { tokens, own, whole, program } = found;
   const around = cutAround(line, found, whole);
   const isWindows = /^\w:/.test(program);
   const noOp = isWindows ? "cd ." : "true";
 
-  // A program of the user's runs nem's command, so that program stays and runs the stand-in.
+  // If nem's command is an argument of one of the user's programs, that program stays, and is given the no-op instead.
   const hasOnlyModifiers = tokens.slice(whole.first, own.first).every(({ text }) => MODIFIER.test(text));
   if (!hasOnlyModifiers) return cutAround(line, found, own).before + noOp + around.after;
 

@@ -12,7 +12,8 @@ type OwnFileOptions = {
 };
 
 /**
- * Plans an edit. When the file is removed, so are the folders that setup made for it, and none that were there before.
+ * Plans an edit of one such file. When the file is removed, so are the folders that setup made for it, but not those
+ * that were there before.
  */
 export function editOwnFile(
   { plan, journal, undo }: Setup,

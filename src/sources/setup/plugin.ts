@@ -30,8 +30,9 @@ function tell(hook_event_name, payload) {
 `;
 
 /**
- * `body` is the agent's part of the module, which calls `tell` with a payload like Claude Code's. In a module that the
- * user has edited, setup and undo change only the command.
+ * Sets up an agent's hooks as a plugin. `body` is the agent's part of the module, which calls the module's `tell`
+ * function with a payload like Claude Code's. If the user has edited the module, setup and undo change only nem's
+ * command in it.
  */
 export function setUpHooksInPlugin(agent: HooksOnlyAgent, body: string): AgentSetup {
   const emptyText = PLUGIN_HEAD + body;
@@ -61,7 +62,7 @@ export function setUpHooksInPlugin(agent: HooksOnlyAgent, body: string): AgentSe
 }
 
 function withCommand(text: string, words: readonly string[]): string {
-  // A function, since a `$` in a replacement string would be a pattern.
+  // The replacement is a function, since a `$` in a replacement string would be expanded.
   return text.replace(COMMAND_STATEMENT, () => `const NEM = ${JSON.stringify(words)};`);
 }
 

@@ -59,7 +59,8 @@ export function editJsonSettings(
   { isPrivate }: { readonly isPrivate?: true } = {},
 ): void {
   const editText = (before: string | null): string | null => {
-    // Undo does not parse a file that setup has never touched, so a fault in it cannot hold up the undo of the others.
+    // Undo does not parse a file that setup has never touched, so a syntax error in that file cannot block the undo of
+    // the other files.
     const isUntouched = !journal.knows(path) && !before?.includes("nem.cjs");
     if (undo && (before === null || isUntouched)) return before;
     return journal.editJson(path, before, edit);
@@ -71,7 +72,7 @@ export function editJsonSettings(
 export function listChangedParts({ path, before, after }: FileChange): SetupPart[] {
   if (path.endsWith("SKILL.md")) return ["skill"];
   if (path.endsWith(".toml")) return ["mcp-server"];
-  // Any other file that is no JSON is a plugin, which stands in for hooks.
+  // Any other file that is not JSON is a plugin, which does the job of hooks.
   if (!path.endsWith(".json")) return ["hooks"];
   const earlier = fields(JsonFile.openOrBegin(before).get([]));
   const later = fields(JsonFile.openOrBegin(after).get([]));

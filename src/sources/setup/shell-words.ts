@@ -1,10 +1,10 @@
-/** Writes the words of a command line so that a shell takes each as text, and reads a line back. */
+/** Quotes a word for a Windows shell, and splits a shell command line into tokens. */
 
 /**
- * Quotes a word for a line that either Git Bash or PowerShell may run. PowerShell takes a word that starts with a quote
- * for a value and not a program, so the quotes open inside the word: `C:/'Program Files/nodejs/node.exe'`. The two
- * shells escape an apostrophe differently, but both take it in double quotes. To PowerShell, curly apostrophes count
- * too.
+ * Quotes a word for a line that either Git Bash or PowerShell may run. PowerShell treats a word that starts with a
+ * quote as a string and not a program, so the quotes open inside the word: `C:/'Program Files/nodejs/node.exe'`. The
+ * two shells escape an apostrophe differently, but both accept one inside double quotes. PowerShell treats curly
+ * apostrophes as quotes too, so they are quoted in the same way.
  */
 export function windowsWord(word: string): string {
   if (/^[\w:./-]+$/.test(word)) return word;
@@ -20,7 +20,7 @@ export function windowsWord(word: string): string {
 export type ShellToken = {
   /** An operator ends a simple command. A redirection's target is the next word, unless it is a descriptor. */
   readonly kind: "word" | "operator" | "redirection" | "comment";
-  /** A word's text is without its quotes. */
+  /** For a word, the text has its quotes removed. */
   readonly text: string;
   readonly start: number;
   readonly end: number;
@@ -39,7 +39,8 @@ const QUOTED_TEXT = /(?:\\.|\$(?!\()|[^"\\$])*(\$\(|"|$)/sy;
 
 /**
  * Splits a line of a POSIX shell or of PowerShell, as far as is needed to find one simple command in it. The commands
- * inside `$(…)` are split too. The audit's parser knows no PowerShell, and is too heavy for `nem doctor`.
+ * inside `$(…)` are split too. The parser in `audit/` is not used, since it knows no PowerShell and is too heavy for
+ * `nem doctor`.
  */
 export function splitLine(line: string): ShellToken[] {
   const tokens: ShellToken[] = [];

@@ -1,4 +1,7 @@
-/** The skill that tells an agent to ask nem before it estimates. A new text needs its hash added in `own-file.ts`. */
+/**
+ * The skill that tells an agent to ask nem before it estimates. If you change its text, add the new hash in
+ * `own-file.ts`.
+ */
 
 import { dirname } from "node:path";
 import { Failure } from "../../platform/errors.js";

@@ -31,20 +31,24 @@ type ChatRows = {
 const NOTE = { kind: "note" } as const;
 
 /**
- * A chat's rows can lie all over a table, so all are held until its end: as a time and a shared shape, 16 bytes each.
+ * Collects a table's rows by chat. A chat's rows can be anywhere in the table, so all rows stay in memory until the
+ * table's end. Each takes only 16 bytes: a time, and a pointer to a shared shape.
  */
 export class TableChats {
   private readonly chats = new Map<string, ChatRows>();
   private readonly sharedShapes = new Map<string, Shape>();
 
-  /** Set once a second header has been seen. For each id below the latest header, the chat that the id means. */
+  /**
+   * Set once a second header has been seen. Maps each chat id in the rows below the latest header to the id that nem
+   * uses for that chat.
+   */
   private chatsBelowHeader: Map<string, string> | undefined;
 
   get isEmpty(): boolean {
     return this.chats.size === 0;
   }
 
-  /** The rows that follow are another table's, which was joined to this one. */
+  /** Marks that the following rows come from another table, which was concatenated to this one. */
   startNextTable(): void {
     this.chatsBelowHeader = new Map();
   }
@@ -89,7 +93,8 @@ export class TableChats {
   }
 
   /**
-   * The chat that a row belongs to. Joined tables may each have their own chat `1`, and the projects tell those apart.
+   * The id of the chat that a row belongs to. Concatenated tables may each have their own chat `1`. If the projects of
+   * those chats differ, the later chat gets a new id.
    */
   private identify({ chat, project }: Row): string {
     if (!this.chatsBelowHeader) return chat;
@@ -123,12 +128,18 @@ function createShape(data: EventData | undefined, stated: Stated | undefined): S
   return { kind: data?.kind, data: stated ? { ...event, stated } : event };
 }
 
-/** A table has no calls to pair with results, so the `ref` of its rows is free to say which table gave them. */
+/**
+ * The `ref` of a table's events, which is a hash of the file's path. Elsewhere `ref` pairs a result with its call. A
+ * table has no such pairs, so the field is reused to record which file a row came from.
+ */
 export function tableRef(path: string): number {
   return hashRef(path);
 }
 
-/** A row has no id, so its key is made of its chat, kind and time, and of how many such rows have come so far. */
+/**
+ * A row has no id, so its key is made from its chat, kind and time, and from the number of rows so far that share all
+ * three.
+ */
 function buildEvents(chat: string, { timesMs, shapes }: ChatRows, ref: number): SourceEvent[] {
   const counts = new Map<number, number>();
   return shapes.map(({ kind, data }, index) => {

@@ -1,5 +1,5 @@
 /**
- * Works out whether a table's `1.200` has decimals or a grouped thousand. The last row may be the one that settles it.
+ * Works out whether a number such as `1.200` in a table means 1.2 or 1200. The deciding number may be in the last row.
  */
 
 import { type DecimalMark, inferDecimalMark, isPlainNumber, readNumber } from "../../core/numbers.js";
@@ -8,25 +8,29 @@ import { type ExampleCell, quoteCell } from "./row.js";
 
 export class DecimalMarkDetector {
   /**
-   * The first cell of each kind. `doubtful` is an ambiguous number that need not be a program's, with a decimal point.
+   * The first example of each kind of cell: one that proves a decimal point, one that proves a decimal comma, and an
+   * ambiguous one. `doubtful` is an ambiguous number that cannot be assumed to be a program's output with a decimal
+   * point.
    */
   private readonly first: Partial<Record<DecimalMark | "ambiguous" | "doubtful", ExampleCell>> = {};
 
   /**
-   * `delimiter` is what separates the table's cells. JSON has none, and writes its numbers as a file with commas does.
+   * Takes note of one cell. `delimiter` is what separates the table's cells. JSON has none, and gets the default, since
+   * it writes numbers as a comma-separated file does.
    */
   observe(where: string, text: string, delimiter = ","): void {
     const shown = inferDecimalMark(text);
     if (!shown) return;
     this.first[shown] ??= { where, text };
-    // Where decimals have commas, spreadsheets separate cells by something else. So between commas, `1.200` has
-    // decimals.
+    // Spreadsheets that write decimal commas use another delimiter. So in a comma-separated file, a number that a
+    // program could have printed, such as `12.345`, is taken to have decimals. `1.200` is still doubtful, since a
+    // program would print `1.2`.
     if (shown === "ambiguous" && !(delimiter === "," && isPlainNumber(text))) this.first.doubtful ??= { where, text };
   }
 
   /**
-   * The mark by which the ambiguous numbers are to be read. Throws if there are some, and the others do not settle
-   * them.
+   * The decimal mark with which to read the ambiguous numbers. Throws if there are any, and the other numbers show both
+   * marks, or show neither while one number is `doubtful`.
    */
   settle(): DecimalMark {
     const { ".": point, ",": comma, ambiguous, doubtful } = this.first;

@@ -9,7 +9,9 @@ import { listMissingColumns, REQUIRED_COLUMNS } from "./row.js";
 
 type Layout = { readonly delimiter: string; readonly headerLine: number };
 
-/** The key under which a record tells how its line was split. A symbol cannot clash with a heading. */
+/**
+ * The key under which a record stores how its line was split. It is a symbol, so that it cannot clash with a heading.
+ */
 export const SPLIT = Symbol("split");
 
 type Split = {
@@ -23,10 +25,12 @@ export type TableRecord = Fields & { readonly [SPLIT]?: Split };
 
 const DELIMITERS = [",", ";", "\t", "|"];
 
-/** The header is looked for in this many lines, since a title, a date and a few empty rows may stand above it. */
+/** The header is looked for in this many lines, since a title, a date and a few empty rows may come before it. */
 const LINES_TO_HEADER = 50;
 
-/** The options of csv-parse. They leave only one error: a quotation mark that is still open at the end of the text. */
+/**
+ * Options for csv-parse. They tolerate every error except a quotation mark that is still open at the end of the text.
+ */
 const LENIENT = {
   record_delimiter: "\n",
   relax_column_count: true,
@@ -37,7 +41,7 @@ const LENIENT = {
 
 /**
  * Finds a table's header in the `head` of a file: the first line that some delimiter splits into the required columns.
- * Throws if there is none, but a line lacks only one column.
+ * If there is no such line, throws if some line lacks just one column, and otherwise returns undefined.
  */
 export function findLayout(
   head: string,
@@ -68,7 +72,8 @@ export class RowReader {
   /** The line on which `pending` starts. */
   private line = 1;
   /**
-   * `pending` is parsed again only at this length, twice the last. A quoted cell of many pieces then costs linear time.
+   * `pending` is not parsed again until it reaches this length, twice what was left after the last attempt. A quoted
+   * cell that spans many chunks then takes linear time, not quadratic.
    */
   private retryLength = 0;
 

@@ -60,13 +60,13 @@ export const table: Source = {
 /** What a first pass has found out about the whole table, for the pass that repeats it. */
 type Conventions = { dateOrder: DateOrder | undefined; decimalMark: DecimalMark };
 
-/** The first pass takes the decimal mark for a point, as nem's own export has it. */
+/** The first pass assumes a decimal point, as in nem's own export. */
 const getConventions = defineState<Conventions>("table", () => ({ dateOrder: undefined, decimalMark: "." }));
 
 /** A remark gives at most this many examples. */
 const MOST_EXAMPLES = 5;
 
-/** The reader of each pass in progress. It holds the table's rows, so it is no state that could be saved. */
+/** The reader of each pass in progress. It holds all the table's rows, so it is kept here and not in a saved state. */
 const readers = new WeakMap<Reading, TableReader>();
 
 function getReader(file: Reading): TableReader {
@@ -79,8 +79,8 @@ function getReader(file: Reading): TableReader {
 }
 
 /**
- * One pass over a table. If the table turns out to have ambiguous dates or decimal commas, a second pass reads it
- * rightly.
+ * One pass over a table. If the table turns out to have ambiguous dates or decimal commas, the pass is repeated with
+ * the date order and decimal mark that it found.
  */
 class TableReader {
   private readonly chats = new TableChats();
@@ -95,7 +95,7 @@ class TableReader {
   private readonly decimalMark: DecimalMark;
   private readonly decimalMarkDetector = new DecimalMarkDetector();
 
-  /** The last record's headings, joined, and what follows from them. */
+  /** The last record's headings, joined. `columns` and `calendar` are worked out from them. */
   private headings = "";
   private columns: Columns = {};
   private calendar = new Calendar("UTC");
@@ -118,7 +118,7 @@ class TableReader {
     };
     const row = readRow(record, this.columns, readCellNumber, (cell) => this.unreadCells.add(`${where}: ${cell}`));
 
-    // Files that were joined repeat their header.
+    // A row whose role is the role column's heading is a second header, which shows that files were concatenated.
     if (row.role === this.columns.role?.trim().toLowerCase()) {
       this.chats.startNextTable();
       return;
@@ -160,7 +160,7 @@ class TableReader {
     file.remarks.push(...this.listRemarks());
   }
 
-  /** In JSON Lines, each row has headings of its own. */
+  /** Matches the columns again if the headings have changed. In JSON Lines, each row can have different keys. */
   private followHeadings(headings: readonly string[]): void {
     const joined = headings.join();
     if (joined === this.headings) return;

@@ -33,13 +33,13 @@ export type Columns = Partial<Record<Column, string>>;
 export type Row = {
   readonly chat: string;
   readonly role: string;
-  /** The row's time, as it stands in the table. */
+  /** The row's time, as it is written in the table. */
   readonly timeText: string;
   readonly project: string;
   readonly stated: Stated | undefined;
 };
 
-/** A cell that a message can cite. `where` is such as "line 3". */
+/** A cell that a message can cite. `where` is its position, such as "line 3". */
 export type ExampleCell = { readonly where: string; readonly text: string };
 
 /** One row's cells. */
@@ -47,7 +47,7 @@ type Cells = {
   text(column: Column): string;
   /** Reads a number by the table's decimal mark. */
   number(text: string): number | undefined;
-  /** Reports an optional cell that holds something else than it should. The cell then counts as empty. */
+  /** Reports an optional cell whose value is invalid. The cell then counts as empty. */
   reportUnread(column: Column): void;
 };
 
@@ -95,7 +95,10 @@ export function listMissingColumns(headings: readonly string[]): string[] {
   return REQUIRED_COLUMNS.filter((column) => columns[column] === undefined);
 }
 
-/** `onUnread` gets the heading and the quoted text of each optional cell that holds something else than it should. */
+/**
+ * Reads one row. `onUnread` is called with the heading and the quoted text of each optional cell whose value is
+ * invalid.
+ */
 export function readRow(
   record: Fields,
   columns: Columns,
@@ -137,7 +140,10 @@ export function quoteCell(cell: string): string {
   return `"${shown}"`;
 }
 
-/** What a row of nem's own export says beyond its role. Undefined for another table with columns of the same names. */
+/**
+ * Reads the extra columns of nem's own export. Undefined if their values are not an export's, as in another table that
+ * happens to have the same headings.
+ */
 function readStated(cells: Cells): Stated | undefined {
   const gap = readWord(cells, "gap", GAPS);
   const trigger = readWord(cells, "trigger", TRIGGERS);
@@ -177,7 +183,10 @@ function readLengthMs(cells: Cells, column: Column): number | undefined {
   return seconds === undefined ? undefined : Math.round(seconds * SECOND_MS);
 }
 
-/** A count has no fraction, so `1.200` can only be a thousand. `2.000` is left to the table's decimal mark. */
+/**
+ * Reads a whole number. A count has no fraction, so `1.200` can only mean 1200. `2.000` could be 2 or 2000, and is read
+ * by the table's decimal mark.
+ */
 function readCount(cells: Cells, column: Column): number | undefined {
   const number = cells.number(cells.text(column).replace(/^([1-9]\d{0,2})[.,](?!000)(\d{3})$/, "$1$2"));
   const count = Number.isInteger(number) ? number : undefined;

@@ -9,8 +9,8 @@ import { Failure } from "../../platform/errors.js";
 import { type ExampleCell, quoteCell } from "./row.js";
 
 /**
- * A spreadsheet that has lost a cell's format shows its days since 1899-12-30. `first` to `last` are the years 2000 to
- * 2100.
+ * A spreadsheet that has lost a cell's date format shows the number of days since 1899-12-30. `first` to `last` cover
+ * the years 2000 to 2100, and `atEpoch` is 1970-01-01.
  */
 const SERIAL_DAYS = { first: 36_526, last: 73_051, atEpoch: 25_569 };
 
@@ -20,7 +20,10 @@ const UNIX_UNITS_MS = [1000, 1, 1e-3, 1e-6];
 /** A number such as `1.7E+12`. */
 const SCIENTIFIC_NOTATION = /^\d(?:[.,]\d{1,8})?e\+?\d+$/i;
 
-/** No real zone has this offset. So a cell that gives the same instant in this zone as in another names its own. */
+/**
+ * No real time zone has this offset. So if a cell gives the same instant in this zone as in the table's zone, the cell
+ * must state its own zone.
+ */
 const UNREAL_ZONE = new Calendar("+00:01");
 
 /** Returns a cell's time in milliseconds, or else the end of a sentence that says what is wrong, or `"ambiguous"`. */
@@ -34,7 +37,7 @@ export function readCellTime(text: string, calendar: Calendar, order: DateOrder 
     const localSeconds = Math.round(((number - SERIAL_DAYS.atEpoch) * DAY_MS) / 1000);
     return calendar.instant(new Date(localSeconds * 1000));
   }
-  // `time` gives 0 for a year that cannot be meant, which leaves at most one unit.
+  // Tries each unit. `time` returns 0 for an implausible year, so at most one unit gives a time.
   for (const unitMs of UNIX_UNITS_MS) {
     const atMs = time(number * unitMs);
     if (atMs) return atMs;
@@ -46,7 +49,7 @@ export function readCellTime(text: string, calendar: Calendar, order: DateOrder 
   return time(read?.atMs) || "is not a time that nem can read";
 }
 
-/** Whether a cell, which was read as `atMs`, is a local time that the clocks showed twice. */
+/** Whether a cell, which was read as `atMs`, is a local time that occurred twice because the clocks went back. */
 export function isInRepeatedHour(
   text: string,
   atMs: number,
@@ -62,7 +65,7 @@ export function isInRepeatedHour(
   return calendar.label(atMs - repeatedMs) === localTime || calendar.label(atMs + repeatedMs) === localTime;
 }
 
-/** Works out whether a table has the day or the month first. The last row may be the one that settles it. */
+/** Works out whether a table's dates have the day or the month first. The deciding date may be in the last row. */
 export class DateOrderDetector {
   /** The first cell of each kind. */
   private readonly first: Partial<Record<DateOrder | "ambiguous", ExampleCell>> = {};

@@ -56,10 +56,16 @@ export const TOOL_INPUT: Projection = {
   plan: wholeFields("status"),
 };
 
-/** The rest of a longer command is a here-document or a script, which says little of its purpose. */
+/**
+ * Only this much of a command is classified. The rest is a here-document or a script, which says little about its
+ * purpose.
+ */
 const LONGEST_COMMAND_CHARS = 600;
 
-/** `defaultTimeoutMs` is given for an agent that limits every command, and whose `timeout` is in milliseconds. */
+/**
+ * Makes the event for a call. `defaultTimeoutMs` is passed for an agent that gives every command a timeout, and whose
+ * `timeout` input is in milliseconds.
+ */
 export function createCallEvent(
   tool: string,
   input: Fields,
@@ -76,7 +82,8 @@ export function createCallEvent(
     return { kind: "call", tool, activity, model, program: hashBucket(program), name, sleepS, timeoutMs };
   }
 
-  // Calls that are alike share one object, which is quicker to keep and to pack.
+  // Successive calls of a tool by the same model share one object, which is quicker to keep in memory and to pack for
+  // the store.
   if (!known.lastCall || known.lastCall.model !== model) known.lastCall = { kind: "call", tool, activity: kind, model };
   const call = known.lastCall;
   if (kind === "delegate") return { ...call, name: subagentName(text(input.subagent_type ?? input.agent_type)) };
@@ -91,7 +98,7 @@ export function createCallEvent(
 
 type ResultEvent = Extract<EventData, { kind: "result" }>;
 
-/** Most results say nothing more, and share this object. */
+/** Most results have no other fields, and share this object. */
 const PLAIN_RESULT: ResultEvent = { kind: "result" };
 
 export function createResultEvent(failed: true | undefined, ranMs: number | undefined, unasked?: true): ResultEvent {
@@ -110,7 +117,7 @@ function simplifyName(tool: string): string {
 
 type KnownTool = { readonly simpleName: string; readonly kind: ToolKind; lastCall?: Call };
 
-/** Each tool that has been met, by the name that the agent gives it. */
+/** A cache of the tools seen so far, by the name that the agent gives each. */
 const knownTools = new Map<string, KnownTool>();
 
 function lookUpTool(tool: string): KnownTool {

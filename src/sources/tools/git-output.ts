@@ -1,6 +1,7 @@
 /**
- * Finds the commits and pull requests that a shell command made. Output alone proves nothing, since any file can quote
- * a commit. So the command's line first shows what it means to do, and only then is its output searched.
+ * Finds the commits and pull requests that a shell command made. Output alone proves nothing, since any printed file
+ * can quote a commit. So the output is searched only if the command line shows an intent to commit or to open a pull
+ * request.
  */
 
 import type { CommitOrPullRequest } from "../../core/events.js";
@@ -20,14 +21,17 @@ export type GitIntent = {
 /** A quick test that rules out nearly every command. */
 const MAY_COMMIT_OR_OPEN_PR = /commit|cherry-pick|revert|--continue|r create/;
 const COMMIT_COMMAND = /\b(?:git|gt)\b[^\n;&|]*? (?:commit|cherry-pick|revert|--continue)(?![\w-])/i;
-/** An agent that tests a git tool commits to repositories that it then throws away. */
+/**
+ * Matches a command that creates a temporary repository, as an agent does to test a git tool. Commits there do not
+ * count.
+ */
 const THROWAWAY_REPOSITORY = /(?:mktemp|\/tmp\/)[\s\S]*?\bgit (?:-C \S+ )?init\b/;
 const LOG_NEWEST_COMMAND = /^git(?:\.exe)? log (?:--oneline -(?:n ?)?\d+|-(?:n ?)?\d+ --oneline)\s*(?:$|[&|;\n])/;
 const PR_COMMAND = /\b(?:gh|glab)(?:\.exe)?["']? [pm]r create\b/i;
 const PR_BRANCH_FLAG = /\s(?:--head|-H|--source-branch)[ =]["']?(?:[\w-]+:)?([\w./-]{1,200})(?=["'\s]|$)/;
 const PUSHED_BRANCH = /\bgit(?:\.exe)? push(?: -[\w-]+)* [\w-]+ (?!HEAD\b)(\w[\w./-]{0,200})(?=\s|$)/;
 
-/** From a tool's input. Undefined if the command neither commits nor opens a pull request. */
+/** Detects the git intent in a tool's input. Undefined if the command neither commits nor opens a pull request. */
 export function detectGitIntent(input: Fields): GitIntent | undefined {
   const command = readCommandLine(input);
   if (!MAY_COMMIT_OR_OPEN_PR.test(command)) return undefined;
@@ -68,13 +72,18 @@ export function mergeGitIntents(intents: readonly GitIntent[]): GitIntent | unde
   };
 }
 
-/** git's own line, `[main (root-commit) 1a2b3c4] Subject`, or the `ok 1a2b3c4` that the proxy rtk makes of it. */
+/**
+ * Matches git's own line, `[main (root-commit) 1a2b3c4] Subject`, or `ok 1a2b3c4`, to which the command proxy rtk
+ * shortens that line.
+ */
 const COMMIT_LINE = /^(?:\[(?:(\S+)(?: \([^)\n]*\))?|[^\]\n]{1,60}) ([\da-f]{7,64})\] |ok ([\da-f]{7,64})\r?$)/gm;
 const LOG_LINE = /^([\da-f]{7,64}) \S/m;
 const NOTHING_COMMITTED = /nothing to commit|nothing added to commit|no changes added/;
 const PR_LINE = /^\s*https?:\/\/\S+\/(?:pull|merge_requests)\/(\d{1,9})\s*$/gm;
 
-/** What a command's output shows that it made, of the things that it set out to make. */
+/**
+ * The commits and pull requests that a command's output reports. Only the kinds that `intent` expects are looked for.
+ */
 export function findCommitsAndPrs(output: string, intent: GitIntent | undefined): CommitOrPullRequest[] {
   if (!intent) return [];
   const commits = intent.commits ? findCommits(output, intent.logsCommit) : [];

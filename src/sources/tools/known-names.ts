@@ -1,4 +1,7 @@
-/** The only names that a command or a subagent can be stored under. No argument and no private name is among them. */
+/**
+ * The fixed lists of names under which a command or a subagent is stored, so that no argument or private name reaches
+ * the store.
+ */
 
 import { OTHER } from "../../core/causes/timings.js";
 
@@ -35,9 +38,9 @@ const SUBAGENTS = wordSet(
 
 /** A step's first word, without the version of `python3.12` or `pip3`. */
 const PROGRAM = /^(?:python|pip)(?=[\d.]*(?:\s|$))|^[\w.-]*(?=[\s"')]|$)/;
-/** Parts a step's words, and drops what follows a colon, so that the script `test:unit` goes by `test`. */
+/** Splits a step into words, and drops what follows a colon, so that the script `test:unit` counts as `test`. */
 const WORD_SEPARATOR = /[\s"')]+|:\S*/;
-/** A subcommand stands among this many first words. */
+/** A subcommand is looked for in this many words at the start of a step. */
 const SUBCOMMAND_WORDS = 7;
 
 /** The name of one step of a command line, such as `pytest` or `npm run build`, or else `other`. */

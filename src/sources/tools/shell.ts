@@ -56,8 +56,9 @@ const SLEEP = /\bsleep (?:-s(?:econds)? )?(\d{1,5})\b/i;
 const RUNNER = String.raw`(?:npm|pnpm|yarn|bun|deno|cargo|go|make|just|mise|task|turbo|nx|mix|swift|dotnet|mvnw?|gradlew?|rake|zig|flutter|bazel|composer|hk)\b(?: +[^\s]+){0,4}? +[\w:-]*?`;
 
 /**
- * The steps of each activity, in order of precedence: a line that tests and then commits is about the commit. A step's
- * rank is its position in this list. No pattern may have a capturing group, because of `ANY_ACTIVITY`.
+ * The pattern for each activity's steps, in order of precedence: a line that tests and then commits counts as a commit.
+ * A step's rank is the index of its pattern in this list. No pattern may have a capturing group, since `ANY_ACTIVITY`
+ * identifies a pattern by its group number.
  */
 const ACTIVITY_PATTERNS: readonly (readonly [ToolActivity, RegExp])[] = [
   ["push", /^(?:git(?: -C \S+)? push|gh pr (?:create|merge|edit|comment|review|ready)|glab mr)\b/],
@@ -100,7 +101,10 @@ function rankStep(step: string): number {
 /** A shell built-in or keyword, punctuation, or an empty step. None takes time, so none is taken for the slow step. */
 const STARTS_NO_PROGRAM = /^(?:(?:cd|export|source|set|echo|printf|for|done|fi|else|true|pwd|exit)\b|[^\w.]|$)/;
 
-/** The step that is likely to take the time: a test or a build, then any unknown program, and last a quick one. */
+/**
+ * The step that is likely to take the time. That is the best-ranked slow step, such as a push, a test or a build.
+ * Failing that, it is the first unknown program, and failing that, the best-ranked quick step.
+ */
 function findSlowStep(steps: readonly string[], ranks: readonly number[], bestRank: number): string {
   if (bestRank >= FIRST_QUICK_RANK) {
     const unknown = steps.find((step, index) => ranks[index] === UNKNOWN_RANK && !STARTS_NO_PROGRAM.test(step));
@@ -109,7 +113,10 @@ function findSlowStep(steps: readonly string[], ranks: readonly number[], bestRa
   return steps[ranks.indexOf(bestRank)] ?? "";
 }
 
-/** What may stand before the program that does the work: brackets, variables, keywords, wrappers and its folder. */
+/**
+ * What may come before the program that does the work: brackets, variables, keywords, wrappers and the program's
+ * folder.
+ */
 const PROGRAM_PREFIX =
   /^(?:[\s("']+|\w+=\S*\s+|(?:do|then|if|while|until|time|env|sudo|rtk|proxy|npx|bunx|uvx|xargs|timeout \S+|(?:uv|poetry|pipenv) run|(?:pnpm|npm|bundle) exec|mise (?:x|exec) --|python3?(?: -3[\d.]*)? -m)\s+|\S*\/(?=[\w.-]+(?:\s|$)))+/;
 
@@ -121,7 +128,10 @@ function splitSteps(command: string): string[] {
   return beforeHereDocument.split(/&&|\|\||[;\n]/).map(startAtProgram);
 }
 
-/** Takes several rounds, since respelling can bring another prefix to light, as in `cmd /c npx.cmd vitest`. */
+/**
+ * Strips what comes before a step's program. This takes several rounds, since respelling can reveal another prefix, as
+ * in `cmd /c npx.cmd vitest`.
+ */
 function startAtProgram(step: string): string {
   let shortened = step;
   for (let round = 0; round < MOST_PREFIX_ROUNDS; round++) {

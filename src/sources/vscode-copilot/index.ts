@@ -1,6 +1,7 @@
 /**
- * Copilot in VS Code. The editor keeps its own record of a chat, in which a request is a turn and nothing inside it has
- * a time. The extension keeps a second record in Copilot CLI's events, which counts only where the editor's is missing.
+ * Copilot in VS Code. The editor keeps its own record of a chat, in which a request is a turn and nothing inside a
+ * request has a time. The extension keeps a second record, in Copilot CLI's event format, which is used only if the
+ * editor's record is missing.
  */
 
 import { basename, dirname, join } from "node:path";
@@ -30,10 +31,16 @@ const extensionEvents: Format = {
   read: readExtensionEvent,
 };
 
-/** Either record of a chat. The group is its workspace's folder in `workspaceStorage`. */
+/**
+ * Matches the editor's or the extension's record of a chat. The capture group is the workspace's folder in
+ * `workspaceStorage`.
+ */
 const CHAT_IN_WORKSPACE =
   /^(.*[\\/]workspaceStorage[\\/][^\\/]+)[\\/](?:chatSessions|GitHub\.copilot-chat[\\/]transcripts)[\\/][^\\/]+\.jsonl?$/;
-/** The folders that lead to those records. Other extensions keep much else beside them. */
+/**
+ * Matches the folders on the way to a chat's records. The search skips all others, where other extensions keep a lot of
+ * data.
+ */
 const FOLDER_WITH_CHATS =
   /[\\/]workspaceStorage[\\/][^\\/]+(?:[\\/](?:chatSessions|GitHub\.copilot-chat(?:[\\/]transcripts)?))?$/;
 
@@ -64,7 +71,8 @@ function isSession(record: Fields): boolean {
 
 function readSession(document: Fields, file: Reading): void {
   const requests = records(document.requests);
-  // An export has no id. Its requests keep theirs, which show it to be a copy.
+  // An exported chat has no session id, so its first request's id is used. Its requests keep their ids, by which it is
+  // recognised as a copy.
   const chat = name(document.sessionId ?? requests[0]?.requestId);
   if (!chat || requests.length === 0) return;
   const thread = file.thread(chat);
@@ -90,7 +98,10 @@ function readRequestStart(request: Fields, thread: Thread): void {
   else start.prompt(typed, { untimedCalls });
 }
 
-/** The editor's states of a request, by their number. The last is a request that waits for the person. */
+/**
+ * The editor's states of a request, indexed by their number. State 4 is a request that waits for the person, which
+ * counts as running.
+ */
 const REQUEST_STATES = ["running", "complete", "cancelled", "failed", "running"] as const;
 
 function readRequestEnd(request: Fields, thread: Thread): void {
@@ -107,7 +118,7 @@ function readRequestEnd(request: Fields, thread: Thread): void {
 
   const startMs = time(request.timestamp);
   const elapsedMs = amount(fields(timings).totalElapsed);
-  // The `completedAt` of a request that was cut off is false: it is when the window closed, or opened again.
+  // The `completedAt` of a cancelled request cannot be trusted: it is when the window was closed or reopened.
   const completedMs = state === "cancelled" ? UNKNOWN_TIME : time(modelState.completedAt);
   const endMs = elapsedMs === undefined ? completedMs : startMs + elapsedMs;
   // A turn with no known end gets no length, and one with no known start gets no times at all.
@@ -133,7 +144,10 @@ function readExtensionEvent(record: Fields, file: Reading): void {
   readCopilotEvent(sessionId ? { ...record, data: { ...data, sessionId } } : record, file, FALLBACK_THREAD);
 }
 
-/** The extension may have an id of its own for a chat. The editor's file of that chat then mentions that id. */
+/**
+ * The editor's id for a chat, given the extension's id, which may differ. If the ids differ, the editor's file of that
+ * chat mentions the extension's id.
+ */
 function findEditorChatId(extensionId: string, eventsPath: string): string | undefined {
   const paths = listPathsOrEmpty(join(dirname(eventsPath), "..", "..", "chatSessions"));
   const sessionPath =
@@ -148,8 +162,8 @@ const CHANGE_KINDS = { whole: 0, set: 1, append: 2, delete: 3 };
 type Container = Record<string, unknown>;
 
 /**
- * The document that a log of changes leads to. In a change, `k` is the path to a value, `v` is the new value, and `i`
- * is the length that a list is cut to before an append. A change to a place that does not exist is left out.
+ * Rebuilds a document from its log of changes. In a change, `k` is the path to a value, `v` is the new value, and `i`
+ * is the length that a list is cut to before an append. A change to a path that does not exist is ignored.
  */
 export function replayChanges(changes: readonly Fields[]): Fields {
   let document: Fields = {};
@@ -180,7 +194,9 @@ function isContainer(value: unknown): value is Container {
   return typeof value === "object" && value !== null;
 }
 
-/** A damaged log must neither make a huge sparse array nor change an object's prototype. */
+/**
+ * Whether `key` is safe to set. A damaged log must neither make a huge sparse array nor change an object's prototype.
+ */
 function canHold(parent: Container, key: string): boolean {
   return Array.isArray(parent) ? Number(key) <= parent.length : key !== "__proto__";
 }
