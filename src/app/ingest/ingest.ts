@@ -91,8 +91,8 @@ export function ingest(
 
 /** A run is unwanted if the place where it ran, or any one of its chats, is forgotten or excluded. */
 function isUnwantedRun(run: WrappedRun, isUnwanted: UnwantedTest): boolean {
-  // Only the remote shows that a folder is a clone of a forgotten repository, so it is looked up from the folder.
-  const remote = run.cwd === null ? null : locate(run.cwd).remote;
+  // Only the remote shows that a folder is a clone of a forgotten repository, so if the run has none, its folder is asked.
+  const remote = run.remote ?? (run.cwd === null ? null : locate(run.cwd).remote);
   if (isUnwanted({ ...run, remote, chat: null })) return true;
   return run.chats.some((chat) => isUnwanted({ ...run, remote, chat }));
 }

@@ -53,35 +53,33 @@ export function computeProgress(
   const evidence = gatherEvidence(chat);
   const status = computeStatusWithoutTurn(evidence, findProcess(chat, evidence, listed, nowMs), nowMs, written);
   const turn = status.isRunning ? evidence.turn : null;
-
-  /** Joins what `listAgentProcesses` has `listed` for a chat with what the chat's hooks have said of its process. */
-  function findProcess(
-    { id, source }: Pick<Chat, "id" | "source">,
-    evidence: Evidence,
-    listed: ProcessStatus | undefined,
-    nowMs: number,
-  ): ProcessStatus | undefined {
-    if (listed && (listed.status !== "open" || listed.isGone)) return listed;
-    const process = listed && isAlive(listed) ? narrowTerminals(listed, evidence) : withNamedProcess(listed, evidence);
-    if (!process || process.isGone || !evidence.requests) return process;
-    return { ...process, hasAnswers: findSource(source)?.hasAnswers?.(id, evidence.requests, process, nowMs) };
-  }
-
-  /** Checks whether the process that the chat's hooks named is still there. */
-  function withNamedProcess(listed: ProcessStatus | undefined, { named }: Evidence): ProcessStatus | undefined {
-    // If a client attached to the chat after the hook named its process, the chat may be running in some other
-    // process.
-    if (!named || named.atMs < (listed?.attachedAtMs ?? 0)) return listed;
-    const found = checkAgent(named.process);
-    if (found === "unknown") return listed;
-    return { ...listed, status: "open", atMs: 0, isGone: found === "gone", host: named.process.pid };
-  }
-
   const phase = status.phase ?? inferPhase(status, turn ?? chat.turns.at(-1));
   if (!turn) return { ...status, phase };
   const { pastTurns, next } = listPastTurns(chat);
   const context = pastTurns.findLast((past) => past.turn === turn) ?? toPastTurn(chat, turn, next);
   return { ...status, phase, running: { context, elapsedMs: Math.max(0, nowMs - turn.startedAtMs) } };
+}
+
+/** Joins what `listAgentProcesses` has `listed` for a chat with what the chat's hooks have said of its process. */
+function findProcess(
+  { id, source }: Pick<Chat, "id" | "source">,
+  evidence: Evidence,
+  listed: ProcessStatus | undefined,
+  nowMs: number,
+): ProcessStatus | undefined {
+  if (listed && (listed.status !== "open" || listed.isGone)) return listed;
+  const process = listed && isAlive(listed) ? narrowTerminals(listed, evidence) : withNamedProcess(listed, evidence);
+  if (!process || process.isGone || !evidence.requests) return process;
+  return { ...process, hasAnswers: findSource(source)?.hasAnswers?.(id, evidence.requests, process, nowMs) };
+}
+
+/** Checks whether the process that the chat's hooks named is still there. */
+function withNamedProcess(listed: ProcessStatus | undefined, { named }: Evidence): ProcessStatus | undefined {
+  // If a client attached to the chat after the hook named its process, the chat may be running in another process.
+  if (!named || named.atMs < (listed?.attachedAtMs ?? 0)) return listed;
+  const found = checkAgent(named.process);
+  if (found === "unknown") return listed;
+  return { ...listed, status: "open", atMs: 0, isGone: found === "gone", host: named.process.pid };
 }
 
 function inferPhase({ state }: Status, latestTurn: Turn | undefined): Phase | null {

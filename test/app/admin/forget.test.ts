@@ -125,6 +125,13 @@ describe("a forgotten repository", () => {
     expect((await nem.json("runs")).runs).toEqual([]);
   });
 
+  test("does not return through a run whose clone has gone by the time that it is stored", async () => {
+    const nem = await forgetful();
+    const cwd = clone(nem, "src/other-name");
+    await nem.text(["run", "--", "rm", "-r", cwd], { cwd });
+    expect((await nem.json("runs")).runs).toEqual([]);
+  });
+
   test("does not return from another machine, with its chats, ETAs or runs", async () => {
     const nem = await forgetful();
     const laptop = machine();

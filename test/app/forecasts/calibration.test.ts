@@ -57,3 +57,8 @@ describe("the replay", () => {
     expect(await nem.text("calibration --rows -")).toEqual(await fresh(chats.toSpliced(2, 1)));
   });
 });
+
+test("rows sent to /dev/stdout are alone there, as with -", async () => {
+  const nem = machine(claude().turn(0, 5));
+  expect(await nem.text("calibration --rows /dev/stdout")).toBe(await nem.text("calibration --rows -"));
+});

@@ -22,7 +22,7 @@ import {
   verdictSentence,
 } from "../../shared/labels/calibration.js";
 import { defineCommand } from "../command.js";
-import { openOutput } from "../output.js";
+import { isStandardOutput, openOutput } from "../output.js";
 import { JSON_OPTION, LIST_OPTIONS, present, readLimit } from "../present.js";
 import { noteHiddenRows, renderTable } from "../terminal/table.js";
 import { drawBar, headline, paragraphs, remark, wrap } from "../terminal/text.js";
@@ -43,7 +43,7 @@ export default defineCommand(calibrationReport, {
     const answer = await calibrationReport.run(context, { ...args, rows: args.rows !== undefined });
     const { rows, ...data } = answer.data;
     if (rows) await write(csvChunks(FORECAST_COLUMNS, rows));
-    if (args.rows !== "-") present(context, args, { ...answer, data }, renderCalibration, limit);
+    if (!isStandardOutput(args.rows)) present(context, args, { ...answer, data }, renderCalibration, limit);
   },
 });
 

@@ -29,7 +29,7 @@ import {
   totalSentences,
 } from "../../shared/labels/timesheet.js";
 import { defineCommand } from "../command.js";
-import { openOutput } from "../output.js";
+import { isStandardOutput, openOutput } from "../output.js";
 import { DEMO_LABEL, JSON_OPTION, LIST_OPTIONS, present, readLimit } from "../present.js";
 import { type Cell, type Column, noteHiddenRows, renderTable } from "../terminal/table.js";
 import { headline, paragraphs, remark, wrap } from "../terminal/text.js";
@@ -69,7 +69,7 @@ export default defineCommand(timesheetReport, {
     const isEmpty = isEmptySheet(sheet);
     if (isEmpty) context.note(explainEmptyReport(scope));
     await write(TIMESHEET_FORMATS[name].write(sheet, scope, settings));
-    if (out !== undefined && out !== "-") context.note(`Wrote ${printable(out)}`);
+    if (out !== undefined && !isStandardOutput(out)) context.note(`Wrote ${printable(out)}`);
     if (scope.isDemo) context.note(DEMO_LABEL);
     if (!isEmpty) context.note(listFileRemarks(sheet, name, settings).join("\n"));
   },
