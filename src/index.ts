@@ -1,4 +1,4 @@
-export { ago, format, line } from "./core/time/durations.js";
+export { ago, formatDuration as format, summariseSpan as line } from "./core/time/durations.js";
 export { compute } from "./core/time/intervals.js";
 export {
   type Caps,

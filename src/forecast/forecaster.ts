@@ -188,8 +188,12 @@ export class Forecaster {
   }
 
   private applyGuess(history: Distribution, { leftMs, model }: Guess): { guessed: Distribution; narrowing: number } {
-    const lead = logSeconds(leftMs) - logSeconds(history.quantileMs(0.5));
-    const adjustment = weighGuess(this.guessers.read(model).subarray(TALLY_SIZE), lead, this.model.guessPrior);
+    const logGuessOverMedian = logSeconds(leftMs) - logSeconds(history.quantileMs(0.5));
+    const adjustment = weighGuess(
+      this.guessers.read(model).subarray(TALLY_SIZE),
+      logGuessOverMedian,
+      this.model.guessPrior,
+    );
     return { guessed: applyAdjustment(history, adjustment), narrowing: adjustment.narrowing };
   }
 

@@ -51,7 +51,10 @@ export function countPackedEvents(packed: Packed): number {
   return toDataView(packed).getUint32(0, true);
 }
 
-/** Throws `SQLITE_CORRUPT` for damaged bytes. SQLite keeps no checksums, so damage inside a value first shows here. */
+/**
+ * Throws an error with the code `SQLITE_CORRUPT` if the bytes cannot be parsed. Neither SQLite nor the packing has a
+ * checksum, so a damaged time or key goes unnoticed.
+ */
 export function unpackEvents(packed: Packed, format = PACKING_FORMAT): ChatEvent[] {
   if (format > PACKING_FORMAT)
     throw new Failure("a newer nem wrote some of the store's events. Upgrade nem to read them.");

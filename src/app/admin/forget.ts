@@ -111,6 +111,7 @@ function buildForgetTarget({ target, history }: Scope): ForgetTarget {
     case "chat":
       return { chats: [target.chat.id], projects: [], remotes: [], names: [] };
     case "everything":
+      // The command requires a target, so this is never reached. It must not mean "forget all".
       return { chats: [], projects: [], remotes: [], names: [] };
   }
 }

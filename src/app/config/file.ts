@@ -68,9 +68,9 @@ export function salvageConfig(dataFolder: string, home: string, only?: readonly 
   const path = configPath(dataFolder);
   const { values, mistakes } = readConfigFile(path, home, only);
   const config = values.size > 0 ? buildConfig(values, home) : DEFAULT_CONFIG;
-  const mayHidePrivacy = mistakes.some(({ setting }) => !setting || SETTINGS[setting].guardsPrivacy);
+  const mayAffectPrivacy = mistakes.some(({ setting }) => !setting || SETTINGS[setting].guardsPrivacy);
   return {
-    config: mayHidePrivacy ? { ...config, storeTitles: false, storeWords: false } : config,
+    config: mayAffectPrivacy ? { ...config, storeTitles: false, storeWords: false } : config,
     mistake: mistakes[0] && new Failure(describeMistake(path, mistakes[0])),
   };
 }
@@ -120,7 +120,7 @@ function readProperties(
   for (const { children: [key, node] = [] } of root.children ?? []) {
     const typed = String(key?.value);
     const setting = findSetting(typed);
-    // An unknown key is refused, since it may be a misspelt `exclude`.
+    // An unknown key is a mistake: it may be a misspelt `exclude`, and ignoring that would store a private project.
     if (!setting) mistakes.push(describeUnknownKey(typed));
     else if (node && (!only || only.includes(setting))) {
       values.set(setting, [...(values.get(setting) ?? []), getNodeValue(node)]);

@@ -3,7 +3,7 @@
 import type { Day } from "date-fns";
 import { findDoubtfulThousand } from "../../core/numbers.js";
 import type { Clients } from "../../core/projects.js";
-import { format, MINUTE_MS, parseDuration } from "../../core/time/durations.js";
+import { formatDuration, MINUTE_MS, parseDuration } from "../../core/time/durations.js";
 import { isTimeZone } from "../../core/time/parse-time.js";
 import { type Caps, DEFAULT_CAPS } from "../../core/time/span.js";
 import { EMAIL_ADDRESS, TIMESHEET_DEFAULTS, TIMESHEET_SETTINGS, type TimesheetSettings } from "./timesheet-settings.js";
@@ -114,16 +114,24 @@ const SETTINGS_TABLE = {
   },
   notify_done_after: {
     ...durationType('a duration like "2m", or "off"', (text) => (/^off$/i.test(text) ? Infinity : readDuration(text))),
-    default: format(DEFAULT_DONE_AFTER_MS),
+    default: formatDuration(DEFAULT_DONE_AFTER_MS),
     describe: "Tell when a turn this long ends, or off",
   },
   background: { ...SWITCH, default: DEFAULT_CONFIG.background, describe: "Let hooks leave the follower running" },
   tell_time: { ...SWITCH, default: DEFAULT_CONFIG.tellTime, describe: "Tell the agent the time with each prompt" },
   ask_guess: { ...SWITCH, default: DEFAULT_CONFIG.askGuess, describe: "The same, and ask for its own guess" },
 
-  work_cap: { ...CAP, default: format(DEFAULT_CAPS.workCapMs), describe: "The most that a gap in work counts" },
-  wait_cap: { ...CAP, default: format(DEFAULT_CAPS.waitCapMs), describe: "The most that a wait for you counts" },
-  session_gap: { ...CAP, default: format(DEFAULT_CAPS.sessionGapMs), describe: "A longer gap starts a new session" },
+  work_cap: { ...CAP, default: formatDuration(DEFAULT_CAPS.workCapMs), describe: "The most that a gap in work counts" },
+  wait_cap: {
+    ...CAP,
+    default: formatDuration(DEFAULT_CAPS.waitCapMs),
+    describe: "The most that a wait for you counts",
+  },
+  session_gap: {
+    ...CAP,
+    default: formatDuration(DEFAULT_CAPS.sessionGapMs),
+    describe: "A longer gap starts a new session",
+  },
   tz: {
     ...textType('a time zone like "Europe/Madrid"', (zone) => (isTimeZone(zone) ? zone : undefined)),
     describe: "The zone of days, if not the system's",
@@ -161,7 +169,7 @@ const SETTINGS_TABLE = {
   },
   idle: {
     ...TYPED_DURATION,
-    default: format(TIMESHEET_DEFAULTS.idleMs),
+    default: formatDuration(TIMESHEET_DEFAULTS.idleMs),
     describe: "How long after you act time is attended",
   },
   round: { ...TYPED_DURATION, describe: "The step that a day's entry is rounded to" },

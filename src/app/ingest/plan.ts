@@ -56,7 +56,7 @@ export async function planReads({ db, config }: Store, found: FoundFiles, reques
   const rows = [...(await loadFileRows(db, changedPaths)), ...(await listAnonymousFiles(db))];
   const rowsByPath = new Map(rows.map((row) => [row.path, row]));
   // Record times serve to retract an older reader's events. An empty store has none, so the times are not collected.
-  const notesTimes = (await listArchivedChats(db, 1)).length > 0;
+  const collectsRecordTimes = (await listArchivedChats(db, 1)).length > 0;
   // An anonymous row may belong to a table, so its file is read again when the user gives hints or `--replace`.
   const rereadsAnonymous = request !== undefined && changesHowTablesAreRead(request);
 
@@ -76,7 +76,7 @@ export async function planReads({ db, config }: Store, found: FoundFiles, reques
       path,
       bytes: file.size > readBytes ? file.size - readBytes : file.size,
       known,
-      notesTimes,
+      collectsRecordTimes,
       hints: { zone: config.timeZone, ...file.place.hints, ...storedHints, ...request?.hints },
     });
   }

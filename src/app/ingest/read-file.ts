@@ -30,8 +30,11 @@ export type ReadJob = {
   /** The file's row from the last pass. Its cursor is null if an older reader made that pass. */
   readonly known: FileRow | undefined;
   readonly hints: TimeHints;
-  /** Whether to collect the time of each record. The store uses the times to retract an older reader's events. */
-  readonly notesTimes: boolean;
+  /**
+   * Whether to collect the time of each record. After a parser has changed, the store uses the times to drop the old
+   * parser's events for records that are still in the file.
+   */
+  readonly collectsRecordTimes: boolean;
   readonly onRead?: Reading["onRead"];
 };
 
@@ -170,7 +173,7 @@ function applySideFacts({ name, metadata, folderChanges }: Thread, { cwd, title,
  * states as `repeatStates`.
  */
 function readOnce(job: ReadJob, { descriptor, stats }: OpenFile, repeatStates?: SavedStates): Attempt {
-  const { path, known, hints, notesTimes, onRead } = job;
+  const { path, known, hints, collectsRecordTimes, onRead } = job;
   const isText = !hasSqliteHeader(descriptor);
   const cursor = isText ? findAppendCursor(known, descriptor, stats) : findCursor(known, stats);
 
@@ -181,7 +184,7 @@ function readOnce(job: ReadJob, { descriptor, stats }: OpenFile, repeatStates?: 
   reading.line = cursor?.line ?? 0;
   reading.digest = cursor?.digest ?? 0;
   reading.savedStates = repeatStates ?? cursor?.states ?? {};
-  reading.recordTimesMs = notesTimes && !cursor ? [] : undefined;
+  reading.recordTimesMs = collectsRecordTimes && !cursor ? [] : undefined;
 
   const knownFormat = cursor ? FORMATS.find(({ name }) => name === known?.source) : undefined;
   const pass: Pass = { format: knownFormat, isStore: false, offset: null, skippedLines: 0 };

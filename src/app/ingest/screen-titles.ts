@@ -31,7 +31,10 @@ export function screenTitle(thread: Thread, { titleVerdicts }: TitleState): stri
   return isRefused ? null : title;
 }
 
-/** The prompts that the store's title for a thread must not repeat: none, if the person chose that title. */
+/**
+ * The prompts that the store's title for a thread must not repeat: none, if the person chose that title. It notes in
+ * `state` who chose it, since a later pass may see new prompts and no title.
+ */
 export function listPrompts(thread: Thread, state: TitleState): readonly string[] {
   if (isSubagent(thread.name)) return [];
   if (thread.metadata.title !== undefined) state.isTitleChosen = thread.metadata.isTitleChosen ?? false;

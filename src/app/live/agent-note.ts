@@ -1,7 +1,7 @@
 /** The note that `--tell-time` and `--ask-guess` add to each prompt, since an agent has no clock. */
 
 import { Calendar } from "../../core/time/calendar.js";
-import { format, formatTurn } from "../../core/time/durations.js";
+import { formatDuration, formatTurn } from "../../core/time/durations.js";
 import type { Config } from "../config/settings.js";
 import type { LiveStatus } from "./chat-status.js";
 
@@ -16,7 +16,7 @@ export function composeAgentNote({ askGuess, timeZone }: Config, status: LiveSta
   const sentences = [`It is ${WEEKDAYS[calendar.local(nowMs).getDay()]} ${calendar.label(nowMs)}.`];
 
   const lastMessageMs = status?.running?.context.chatSoFar?.lastEndedAtMs;
-  if (lastMessageMs) sentences.push(`The last message was ${format(nowMs - lastMessageMs)} ago.`);
+  if (lastMessageMs) sentences.push(`The last message was ${formatDuration(nowMs - lastMessageMs)} ago.`);
 
   const typicalS = status?.forecast?.cited.p50_s;
   if (typicalS !== undefined)

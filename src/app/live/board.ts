@@ -50,6 +50,7 @@ export type BoardRow = {
   readonly p50_s: number | null;
   readonly p90_s: number | null;
   readonly basis: EtaWindow["basis"] | null;
+  /** `long` if the turn has run unusually long, and `silent` if it has shown nothing for unusually long. */
   readonly unusual: LiveStatus["unusual"];
   /** True if the chat's process is known to be running, false if it has gone, and null if nem cannot tell. */
   readonly alive: boolean | null;
@@ -201,7 +202,7 @@ function buildRow(subject: RowSubject, status: LiveStatus, nowMs: number): Board
     phase,
     ...computeTimeLeft(status, nowMs),
     unusual,
-    alive: reason === "crashed" ? false : status.isAlive || null,
+    alive: judgeAlive(status),
     file: written?.file ?? null,
   };
 }
@@ -224,4 +225,9 @@ function buildRecordRow(scope: Scope, eta: EtaRow, isTargeted: OwnerTest): Board
   };
   const evidence = { ...NO_EVIDENCE, lastMs: chat?.seen_ms ?? 0 };
   return buildRow(subject, computeStatusWithoutTurn(evidence, undefined, nowMs, readWrittenRecord(eta.file)), nowMs);
+}
+
+function judgeAlive({ reason, isAlive }: LiveStatus): BoardRow["alive"] {
+  if (reason === "crashed") return false;
+  return isAlive ? true : null;
 }

@@ -64,6 +64,7 @@ export const NO_EVIDENCE: Evidence = {
 /** A chat's evidence, with its running turn, which is not stored. */
 export function gatherEvidence(chat: Chat): Evidence & { readonly turn: Turn | null } {
   const lastMs = findLastEventMs(chat) || findLoggedAtMs(chat);
+  // The last headless run is still the current one if no prompt has followed it.
   const isInHeadlessRun = splitIntoRuns(chat).at(-1)?.nextPromptAtMs === null;
   const isHeadless = isInHeadlessRun || chat.signals.at(-1)?.headless === true;
   const observation = observe(chat);

@@ -9,7 +9,7 @@ export const HOUR_MS = 60 * MINUTE_MS;
 export const DAY_MS = 24 * HOUR_MS;
 
 /** A duration, rounded down: `40s`, `45m`, `2h10m`, `2h`, `3d 4h`. */
-export function format(durationMs: number): string {
+export function formatDuration(durationMs: number): string {
   if (!Number.isFinite(durationMs)) return "unknown";
   const ms = Math.max(0, durationMs);
   if (ms < MINUTE_MS) return `${Math.floor(ms / SECOND_MS)}s`;
@@ -20,7 +20,7 @@ export function format(durationMs: number): string {
 
 /** Like `format`, but never in days: 50 hours of work is a working week, which `2d 2h` hides. */
 export function formatHours(durationMs: number): string {
-  if (durationMs < MINUTE_MS) return format(durationMs);
+  if (durationMs < MINUTE_MS) return formatDuration(durationMs);
   const hours = Math.floor(durationMs / HOUR_MS);
   const minutes = Math.floor((durationMs % HOUR_MS) / MINUTE_MS);
   return formatUnlessZero(hours, "h") + formatUnlessZero(minutes, "m");
@@ -72,13 +72,13 @@ export function ago(atMs: number | null, nowMs: number, locale: "en" | "es" = "e
   const passedMs = nowMs - atMs;
   if (passedMs < MINUTE_MS) return words.now;
   const unitMs = [DAY_MS, HOUR_MS].find((ms) => passedMs >= ms) ?? MINUTE_MS;
-  return words.past(format(passedMs - (passedMs % unitMs)));
+  return words.past(formatDuration(passedMs - (passedMs % unitMs)));
 }
 
 /** Active time, calendar time, sessions and last activity, on one line. */
-export function line(span: Span, nowMs: number): string {
+export function summariseSpan(span: Span, nowMs: number): string {
   if (span.lastMs === null) return "no activity";
-  const times = `active ${format(span.activeMs)} · calendar ${format(span.wallMs)}`;
+  const times = `active ${formatDuration(span.activeMs)} · calendar ${formatDuration(span.wallMs)}`;
   return `${times} · ${count(span.sessions, "session")} · last ${ago(span.lastMs, nowMs)}`;
 }
 

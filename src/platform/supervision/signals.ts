@@ -86,7 +86,8 @@ export function wrapToIgnoreSignals(
   if (signals.length === 0 || !isOnPath(program, variables)) return words;
   const names = signals.map((signal) => signal.replace(/^SIG/, ""));
   const env = ["/usr/bin/env", `--ignore-signal=${names.join(",")}`, "--"];
-  // GNU `env` comes first, since dash drops variables whose names it could not set, such as Bash's exported functions.
+  // GNU `env` is preferred to the `sh` below, since dash drops variables whose names it could not set, such as Bash's
+  // exported functions. Running `env` under `env` shows whether it knows `--ignore-signal`.
   const hasGnuEnv = spawnSync("/usr/bin/env", [...env.slice(1), "/usr/bin/env"], { stdio: "ignore" }).status === 0;
   // `env` would take a program with `=` in its name for a variable.
   if (hasGnuEnv && !program.includes("=")) return [...env, ...words];

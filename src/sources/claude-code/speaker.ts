@@ -30,8 +30,8 @@ type Speaker =
 export const INTERRUPT = "[Request interrupted by user";
 
 /**
- * How the text begins with which a resumed client closes a call, or a subagent's work, that the previous process left
- * open.
+ * Matches the message that a resumed client writes to close a call, or a subagent's work, that the previous process
+ * left open.
  */
 export const SESSION_ENDED = /^\[(?:Tool call|Request) interrupted: the session ended/;
 
@@ -67,7 +67,7 @@ export function identifySpeaker(record: Fields, content: string, hasImage: boole
   return typed !== "" || hasAttachment || hasImage ? { is: "person", typed } : { is: "injection" };
 }
 
-/** The observer's tag is looked for in this many characters at the start of a message. */
+/** How many leading characters of a message are searched for `<observed_from_primary_session>`. */
 const OBSERVER_TAG_CHARS = 20_000;
 
 /**

@@ -53,7 +53,7 @@ function localSettingsPath(root: string): string {
 }
 
 /** The kinds of settings file, as `--setting-sources` names them. */
-const SETTING_SOURCES = ["local", "project", "user"] as const;
+const ALL_SETTING_SOURCES = ["local", "project", "user"] as const;
 
 /**
  * The settings files that a run reads, highest precedence first. The project's shared settings come only from the
@@ -62,7 +62,7 @@ const SETTING_SOURCES = ["local", "project", "user"] as const;
 export function listSettingsPaths(
   folder: string | undefined,
   environment: Environment,
-  sources: readonly string[] = SETTING_SOURCES,
+  sources: readonly string[] = ALL_SETTING_SOURCES,
 ): string[] {
   const paths: string[] = [];
   if (folder && sources.includes("local")) paths.push(localSettingsPath(folder));

@@ -33,11 +33,13 @@ export const hooks: Hooks = {
     const call = readHookPayload(payload, QUESTION_TOOLS);
     if (!call) return null;
     const begunBy = readRolloutSource(call.transcript);
-    // A rollout that the daemon began has the source `vscode`, like an editor's. If the daemon only resumed the chat,
-    // the sole sign of the daemon is its folder in the hook's PATH.
+    // Codex's daemon runs the chats of several terminals, so a hook's environment may be another terminal's. The daemon
+    // shows itself by its folder in PATH, even in a chat that it only resumed.
     const isFromDaemon = /[\\/]app-server-daemon[\\/]/.test(environment.variables.PATH ?? "");
     const isExec = isRunByExec();
+    // An editor's server is shared too. It and the daemon both write `vscode` as the source of a chat that they begin.
     const isFromSharedServer = !isExec && (begunBy === "vscode" || isFromDaemon);
+    // Without a rollout to go by, it stays unknown whether anyone attends the chat.
     const beganAttended = begunBy === undefined ? undefined : begunBy === "cli";
     const isAttended = !isExec && (isFromSharedServer || beganAttended);
     const terminals = isFromDaemon ? findChatTerminals(call, environment, atMs) : undefined;

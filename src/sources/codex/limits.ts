@@ -91,6 +91,7 @@ export function findResetTime(error: Fields, { state, atMs }: Rollout): number |
     .filter(({ resetsAtMs }) => resetsAtMs > atMs);
   // Used-up windows come first, and then the later resets.
   windows.sort((a, b) => Number(isUsedUp(b)) - Number(isUsedUp(a)) || b.resetsAtMs - a.resetsAtMs);
+  // The search starts from the earliest local time that any zone could have had at the error.
   const clockMs = parseResetTime(text(error.message), atMs - WESTMOST_ZONE_MS, "UTC");
   const fitting = windows.find(({ resetsAtMs }) => clockMs !== undefined && fitsClock(resetsAtMs, clockMs));
   return (fitting ?? windows.find(isUsedUp))?.resetsAtMs;

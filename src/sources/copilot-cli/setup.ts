@@ -7,7 +7,7 @@ import { Failure } from "../../platform/errors.js";
 import { readTextOrEmpty } from "../../platform/files/optional-files.js";
 import { checkPrograms, setUpOneFile } from "../setup/hook-settings.js";
 import type { UndoableEdits } from "../setup/journal.js";
-import { buildHarmlessHook, type Launcher, type Programs, withInstalledNode } from "../setup/launcher.js";
+import { buildNeverFailingHook, type Launcher, type Programs, withInstalledNode } from "../setup/launcher.js";
 import { findOwnCommand, removeOwnCommand, replaceOwnCommand } from "../setup/own-command.js";
 import { editOwnFile } from "../setup/own-file.js";
 import type { Setup } from "../setup/setup.js";
@@ -66,7 +66,7 @@ function editHooksFile({ journal, launcher, undo }: Setup, path: string, before:
 function installHooks(file: JsonFile, edits: UndoableEdits, launcher: Launcher): void {
   const shell = launcher.isWindows ? "powershell" : "bash";
   const ownLines = listOwnLines(file.get(["hooks"])).filter((own) => own.shell === shell);
-  const command = buildHarmlessHook(withInstalledNode(launcher, ownLines[0]), "copilot-cli");
+  const command = buildNeverFailingHook(withInstalledNode(launcher, ownLines[0]), "copilot-cli");
   file.set(["version"], FILE_VERSION);
   for (const { event, index, line } of ownLines) {
     file.set(["hooks", event, index, shell], replaceOwnCommand(line, "hook", command));

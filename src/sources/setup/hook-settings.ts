@@ -12,7 +12,7 @@ import type { Environment } from "../../platform/environment.js";
 import { explainError } from "../../platform/errors.js";
 import { isInPackageCache } from "../../platform/files/lasting-paths.js";
 import type { UndoableEdits } from "./journal.js";
-import { buildHarmlessHook, type Programs, withInstalledNode } from "./launcher.js";
+import { buildNeverFailingHook, type Programs, withInstalledNode } from "./launcher.js";
 import { requireStrictJson } from "./loadable.js";
 import { findOwnCommand, mentionsOwnCommand, removeOwnCommand, replaceOwnCommand } from "./own-command.js";
 import { type AgentSetup, editJsonSettings, type Setup, type SetupHealth } from "./setup.js";
@@ -166,7 +166,7 @@ export function setUpHooksInSettings(agent: HooksOnlyAgent, { hooks, offSwitch, 
       editJsonSettings(setup, path, (file, edits) => {
         if (undo) return removeHooks(file, edits);
         requireLoadable(file);
-        const command = buildHarmlessHook(withInstalledNode(launcher, findInstalledPrograms(path)), agent.source);
+        const command = buildNeverFailingHook(withInstalledNode(launcher, findInstalledPrograms(path)), agent.source);
         const platformKeys = launcher.isWindows ? onWindows : undefined;
         installHooks(file, edits, hooks, { command, timeout: TIMEOUT_MS, ...platformKeys });
         warnings.push(...warnIfSwitchedOff(path, file));

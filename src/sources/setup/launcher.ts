@@ -41,9 +41,9 @@ function buildWindowsCommand(launcher: Launcher, subcommand: Subcommand, wrapped
 }
 
 /** A hook command that exits with 0 even when nem is gone, for an agent that blocks the action if a hook fails. */
-export function buildHarmlessHook(launcher: Launcher, source: string): string {
+export function buildNeverFailingHook(launcher: Launcher, source: string): string {
   const command = `${buildShellCommand(launcher, "hook")} --source ${source}`;
-  // On Windows these agents run their hooks in PowerShell.
+  // Copilot CLI, Gemini CLI and Qwen Code, which use this command, run their hooks in PowerShell on Windows.
   return launcher.isWindows ? `& ${command} 2>$null; exit 0` : `${command} 2>/dev/null; exit 0`;
 }
 

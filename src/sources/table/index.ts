@@ -57,7 +57,7 @@ export const table: Source = {
   formats: [format],
 };
 
-/** What a first pass has found out about the whole table, for the pass that repeats it. */
+/** The date order and the decimal mark that a first pass over a table has found, for use in the second. */
 type Conventions = { dateOrder: DateOrder | undefined; decimalMark: DecimalMark };
 
 /** The first pass assumes a decimal point, as in nem's own export. */

@@ -18,7 +18,7 @@ export type GitIntent = {
   readonly prBranch: string | undefined;
 };
 
-/** A quick test that rules out nearly every command. */
+/** A quick test that rules out nearly every command. `r create` covers both `pr create` and `mr create`. */
 const MAY_COMMIT_OR_OPEN_PR = /commit|cherry-pick|revert|--continue|r create/;
 const COMMIT_COMMAND = /\b(?:git|gt)\b[^\n;&|]*? (?:commit|cherry-pick|revert|--continue)(?![\w-])/i;
 /**

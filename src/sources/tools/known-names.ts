@@ -1,6 +1,6 @@
 /**
  * The fixed lists of names under which a command or a subagent is stored, so that no argument or private name reaches
- * the store.
+ * the store. A step is one command of a line that was split at `&&`, `;` and the like.
  */
 
 import { OTHER } from "../../core/causes/timings.js";

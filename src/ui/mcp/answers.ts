@@ -10,9 +10,9 @@ import type { Answer } from "../../app/scope/report.js";
 import { groupBy } from "../../core/collections.js";
 import { count, percent } from "../../core/numbers.js";
 import { printable } from "../../core/printable.js";
-import { formatTurn, line } from "../../core/time/durations.js";
+import { formatTurn, summariseSpan } from "../../core/time/durations.js";
 import { fromSpanFigures } from "../../core/time/json-units.js";
-import { hours, localTime, turnLength } from "../shared/figures.js";
+import { localTime, totalLength, turnLength } from "../shared/formatting.js";
 import {
   describeLimit,
   describePlace,
@@ -23,7 +23,7 @@ import {
 import { listCauseShares, NO_ADVICE } from "../shared/labels/causes.js";
 import { estimateSentence, evidenceSentence } from "../shared/labels/estimate.js";
 import { PARALLEL_CHATS, TIME_TAKEN_COLUMNS, TURN_COLUMNS } from "../shared/labels/time-columns.js";
-import { rowName, SHEET_COLUMNS, totalSentences } from "../shared/labels/timesheet.js";
+import { describeTotal, nameRow, SHEET_COLUMNS } from "../shared/labels/timesheet.js";
 
 const MOST_LINES = 10;
 
@@ -33,13 +33,15 @@ export function durationAnswer({ data: { total }, scope }: Answer<Stats>): strin
       ? `: typically ${turnLength(total.turn_p50_s)}, 1 in 10 over ${turnLength(total.turn_p90_s)}`
       : "";
   const split =
-    total.chats > 0 ? ` Agent ${hours(total.agent_s)}, human ${hours(total.human_s)}; ${PARALLEL_CHATS}.` : "";
+    total.chats > 0
+      ? ` Agent ${totalLength(total.agent_s)}, human ${totalLength(total.human_s)}; ${PARALLEL_CHATS}.`
+      : "";
   const sample = `${count(total.chats, "chat")}, ${count(total.finished_turns, "finished turn")}${lengths}.`;
-  return `${printable(scope.label)}: ${line(fromSpanFigures(total), scope.nowMs)}.${split}\n${sample}`;
+  return `${printable(scope.label)}: ${summariseSpan(fromSpanFigures(total), scope.nowMs)}.${split}\n${sample}`;
 }
 
 export function timelineAnswer({ data: { total, sessions, turns }, scope }: Answer<Timeline>): string {
-  const summary = `${scope.label}: ${line(fromSpanFigures(total), scope.nowMs)}.`;
+  const summary = `${scope.label}: ${summariseSpan(fromSpanFigures(total), scope.nowMs)}.`;
   const { startToEnd } = TURN_COLUMNS;
   if (turns.length > 0) {
     const lines = turns.map(
@@ -49,7 +51,7 @@ export function timelineAnswer({ data: { total, sessions, turns }, scope }: Answ
     return joinLines([summary, ...listLatest(heading, lines)]);
   }
   const lines = sessions.map(({ first, active_s, project, branch, title }) =>
-    [localTime(scope.calendar, first), hours(active_s), project, branch, title].filter(Boolean).join(" · "),
+    [localTime(scope.calendar, first), totalLength(active_s), project, branch, title].filter(Boolean).join(" · "),
   );
   return joinLines([summary, ...listLatest(count(sessions.length, "session"), lines)]);
 }
@@ -98,7 +100,7 @@ export function profileAnswer({ data: { total, commands, advice }, scope }: Answ
     return `${row.command} ${TIME_TAKEN_COLUMNS.total.cell(row)} (${count(row.calls, "run")}, typically ${typical})`;
   });
   const lines = [
-    `${scope.label}: ${hours(total.agent_s)} of agent time in ${count(total.turns, "turn")}: ${causes.join(", ")}.`,
+    `${scope.label}: ${totalLength(total.agent_s)} of agent time in ${count(total.turns, "turn")}: ${causes.join(", ")}.`,
   ];
   if (slowest.length > 0) lines.push(`Slowest commands: ${slowest.join(", ")}.`);
   for (const { text } of advice) lines.push(text);
@@ -112,8 +114,8 @@ const MOST_ENTRIES = 70;
 export function timesheetAnswer({ data: sheet, scope }: Answer<Timesheet>): string {
   const { entries, by } = sheet;
   const sumHours = (some: readonly TimesheetEntry[]): string => `${SHEET_COLUMNS.hours.cell({ entries: some })} h`;
-  const lines = [`${scope.label}, ${sheet.count} time. ${totalSentences(sheet).join(" ")}`];
-  for (const [name, rowEntries] of groupBy(entries, (entry) => rowName(entry, by)))
+  const lines = [`${scope.label}, ${sheet.count} time. ${describeTotal(sheet).join(" ")}`];
+  for (const [name, rowEntries] of groupBy(entries, (entry) => nameRow(entry, by)))
     lines.push(`${name}: ${sumHours(rowEntries)}`);
   if (entries.length > MOST_ENTRIES) lines.push(`The last ${MOST_ENTRIES} of ${entries.length} entries:`);
   else lines.push(`${count(entries.length, "entry", "entries")}:`);

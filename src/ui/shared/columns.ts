@@ -3,8 +3,8 @@
  * fields.
  */
 
-import type { Tone } from "./figures.js";
-import { UNKNOWN } from "./figures.js";
+import type { Tone } from "./formatting.js";
+import { UNKNOWN } from "./formatting.js";
 
 export type SharedColumn<Row> = {
   readonly head: string;

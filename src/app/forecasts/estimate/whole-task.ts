@@ -4,7 +4,7 @@ import { count } from "../../../core/numbers.js";
 import { extractPromptFeatures } from "../../../core/privacy/text-features.js";
 import type { Project } from "../../../core/projects.js";
 import { computeQuantiles } from "../../../core/statistics.js";
-import { format } from "../../../core/time/durations.js";
+import { formatDuration } from "../../../core/time/durations.js";
 import { FEWEST_TURNS } from "../../../forecast/forecaster.js";
 import { listPastTurns } from "../../../forecast/past-turn.js";
 import { sortBySimilarity } from "../../../forecast/similar-turns.js";
@@ -47,7 +47,7 @@ export async function estimateWholeTask(
   const { prompt } = question;
   const usesPrompt = prompt !== undefined && unit === "chat" && pool.length > FEWEST_TURNS && history.config.storeWords;
   const sample = usesPrompt ? await pickSimilarChats(scope, prompt, pool) : pool;
-  const longer = elapsedMs > 0 ? ` that ran over ${format(elapsedMs)}` : "";
+  const longer = elapsedMs > 0 ? ` that ran over ${formatDuration(elapsedMs)}` : "";
   const window = computeQuantiles(sample.map(({ duration_s }) => duration_s * 1000 - elapsedMs));
   if (!window || sample.length < FEWEST_TURNS) return unknownEstimate(unit, sample.length, `finished ${noun}`, longer);
 

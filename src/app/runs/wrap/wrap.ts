@@ -56,9 +56,9 @@ export async function wrapCommand(
   for (let reruns = 0; ; reruns++) {
     const attempt = await runAttempt(host, { ...command, ...job, isRecorded });
     const stalls = await checkAttempt(host, attempt, isRecorded);
-    const lastStall = stalls[0];
-    const willRerun = reruns < mostReruns && lastStall?.reason === "limit";
-    const rerunInMs = willRerun ? computeWaitForResetMs(lastStall, host.now()) : undefined;
+    const newestStall = stalls[0];
+    const willRerun = reruns < mostReruns && newestStall?.reason === "limit";
+    const rerunInMs = willRerun ? computeWaitForResetMs(newestStall, host.now()) : undefined;
     await tellOfStalls(host, config, stalls, rerunInMs);
 
     if (rerunInMs === undefined) {

@@ -1,7 +1,7 @@
 /** `nem compare`: is one model, version or period slower than another? */
 
 import { compareReport, type SideComparison, type SideSummary } from "../../../app/reports/compare/compare.js";
-import { localTime } from "../../shared/figures.js";
+import { localTime } from "../../shared/formatting.js";
 import { COMPARISON_CAVEAT, MEASURE_COLUMNS, sideSize } from "../../shared/labels/comparison.js";
 import { defineCommand } from "../command.js";
 import { JSON_OPTION, present } from "../present.js";

@@ -2,7 +2,7 @@
 
 import { estimateReport } from "../../../app/forecasts/estimate/estimate.js";
 import type { Comparable, Estimate } from "../../../app/forecasts/estimate/result.js";
-import { localTime, turnLength } from "../../shared/figures.js";
+import { localTime, turnLength } from "../../shared/formatting.js";
 import { estimateSentence, evidenceSentence, roughChance } from "../../shared/labels/estimate.js";
 import { defineCommand } from "../command.js";
 import { JSON_OPTION, present } from "../present.js";

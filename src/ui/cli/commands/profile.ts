@@ -6,7 +6,7 @@ import type { CauseSplit } from "../../../core/causes/causes.js";
 import { count } from "../../../core/numbers.js";
 import { largest, sum } from "../../../core/statistics.js";
 import { type SharedColumn, STARTED_COLUMN } from "../../shared/columns.js";
-import { formatShare, hours, turnLength } from "../../shared/figures.js";
+import { formatShare, totalLength, turnLength } from "../../shared/formatting.js";
 import {
   CAUSE_LABELS,
   type CauseShare,
@@ -50,7 +50,7 @@ function renderProfile(profile: Profile, view: View): string | false {
 
   const { terminal } = view;
   if (total.agent_s === 0) return false;
-  const heading = `${view.label} · ${hours(total.agent_s)} of agent time · ${count(total.turns, "turn")}`;
+  const heading = `${view.label} · ${totalLength(total.agent_s)} of agent time · ${count(total.turns, "turn")}`;
   return paragraphs(
     headline(terminal, heading),
     renderCauseBars(total, view),
@@ -114,7 +114,7 @@ function renderGroups({ by, groups }: Profile, view: View): string | false {
   const columns: Column<Profile["groups"][number]>[] = [
     ...keyColumns(by, view, 14),
     GROUP_COLUMNS.agent,
-    ...causeColumns(rows, view, hours),
+    ...causeColumns(rows, view, totalLength),
   ];
   return renderTable(view.terminal, columns, rows) + noteHiddenGroups(view, by, groups.length);
 }
@@ -127,7 +127,7 @@ function renderSlowestPeriod({ by, groups }: Profile, { terminal }: View): strin
   const [most] = groups.toSorted((a, b) => b.agent_s - a.agent_s);
   if (!isCalendarUnit(by) || groups.length < 2 || !most) return false;
   const [cause] = listCauseShares(most).toSorted((a, b) => b.share - a.share);
-  const text = `The ${by} with most agent time is ${most.key}: ${hours(most.agent_s)}. Its largest cause is ${cause?.label.toLowerCase()}, with ${cause?.time}.`;
+  const text = `The ${by} with most agent time is ${most.key}: ${totalLength(most.agent_s)}. Its largest cause is ${cause?.label.toLowerCase()}, with ${cause?.time}.`;
   return wrap(text, terminal.width);
 }
 
@@ -173,7 +173,8 @@ function renderSlowest<Row extends TimeTaken>(
 function renderAdvice({ advice }: Profile, { terminal }: View): string {
   if (advice.length === 0) return remark(terminal, NO_ADVICE);
   const lines = advice.map(
-    ({ saving_s, text }) => `${hours(saving_s).padStart(7)}  ${wrap(text, terminal.width, " ".repeat(9)).trimStart()}`,
+    ({ saving_s, text }) =>
+      `${totalLength(saving_s).padStart(7)}  ${wrap(text, terminal.width, " ".repeat(9)).trimStart()}`,
   );
   return [paint(terminal, "bold", "What you could save"), ...lines].join("\n");
 }

@@ -2,9 +2,9 @@
 
 import { type QueryRow, sqlQuery } from "../../../app/reports/sql.js";
 import { UsageError } from "../../../platform/errors.js";
-import { UNKNOWN } from "../../shared/figures.js";
 import { csvChunks } from "../../shared/files/csv.js";
 import { queryRowsToJson } from "../../shared/files/json.js";
+import { UNKNOWN } from "../../shared/formatting.js";
 import { defineCommand } from "../command.js";
 import { openOutput } from "../output.js";
 import { DEMO_LABEL, JSON_OPTION, LIST_OPTIONS, readLimit } from "../present.js";

@@ -8,9 +8,9 @@ import { buildAnswer } from "../../../app/scope/report.js";
 import type { Figures } from "../../../app/scope/tally.js";
 import { count } from "../../../core/numbers.js";
 import { largest } from "../../../core/statistics.js";
-import { ago, format, formatTurn } from "../../../core/time/durations.js";
+import { ago, formatDuration, formatTurn } from "../../../core/time/durations.js";
 import { type NumberColumn, selectColumn } from "../../shared/columns.js";
-import { hours, localTime, turnLength } from "../../shared/figures.js";
+import { localTime, totalLength, turnLength } from "../../shared/formatting.js";
 import {
   activeDates,
   type CallTimes,
@@ -25,6 +25,9 @@ import { keyColumns, noteHiddenGroups } from "../terminal/groups.js";
 import { type Column, renderTable } from "../terminal/table.js";
 import { drawBar, drawSparkline, headline, offerCommand, paint, paragraphs, remark } from "../terminal/text.js";
 import type { View } from "../terminal/view.js";
+
+/** How far the first column may shrink on a narrow screen. Branches often differ only near their ends. */
+const LEAST_KEY_WIDTH = { branch: 36, other: 12 };
 
 const DEFAULT_ROWS = 12;
 
@@ -105,7 +108,11 @@ function renderTotals(total: Figures, { terminal, nowMs }: View): string {
       detail: `agent ${agent.cell(total)} + human ${human.cell(total)}; ${PARALLEL_CHATS}`,
     },
     { name: clock.head, figure: clock.cell(total), detail: "with chats in parallel counted once" },
-    { name: "Calendar", figure: format(total.wall_s * 1000), detail: `${count(total.sessions, "session")}${last}` },
+    {
+      name: "Calendar",
+      figure: formatDuration(total.wall_s * 1000),
+      detail: `${count(total.sessions, "session")}${last}`,
+    },
     { name: turns.head, figure: turns.cell(total), detail: lengths },
   ];
   const columns: Column<(typeof rows)[number]>[] = [
@@ -125,7 +132,7 @@ function renderRecentDays({ recent_days, total }: Stats, { terminal, calendar }:
   if (days.length < 2 || mostS === 0) return false;
   const line = paint(terminal, "cyan", drawSparkline(values, mostS));
   const busiestDay = days[values.indexOf(mostS)]?.key.slice("yyyy-".length);
-  const busiest = `busiest ${busiestDay}: ${hours(mostS)}`;
+  const busiest = `busiest ${busiestDay}: ${totalLength(mostS)}`;
   return `${days[0]?.key} ${line} ${days.at(-1)?.key}  ${paint(terminal, "dim", busiest)}`;
 }
 
@@ -199,7 +206,7 @@ function renderGroups({ by, groups }: Stats, view: View): string {
   const most = largest(rows.map(getTime));
   const barWidth = Math.min(30, Math.max(leastBarWidth, terminal.width - 110));
   const columns: Column<Row>[] = [
-    ...keyColumns(by, view, by === "branch" ? 36 : 12),
+    ...keyColumns(by, view, LEAST_KEY_WIDTH[by === "branch" ? "branch" : "other"]),
     time,
     {
       head: "",

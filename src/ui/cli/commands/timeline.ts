@@ -9,10 +9,10 @@ import {
 } from "../../../app/reports/timeline.js";
 import type { Outcome } from "../../../core/events.js";
 import { largest, sum } from "../../../core/statistics.js";
-import { line } from "../../../core/time/durations.js";
+import { summariseSpan } from "../../../core/time/durations.js";
 import { fromSpanFigures } from "../../../core/time/json-units.js";
 import { PROJECT_COLUMN, SOURCE_COLUMN, STARTED_COLUMN } from "../../shared/columns.js";
-import { hours, localTime, turnLength, WEEKDAYS } from "../../shared/figures.js";
+import { localTime, totalLength, turnLength, WEEKDAYS } from "../../shared/formatting.js";
 import { GROUP_COLUMNS, TURN_COLUMNS } from "../../shared/labels/time-columns.js";
 import { defineCommand } from "../command.js";
 import { JSON_OPTION, LIST_OPTIONS, present, readLimit } from "../present.js";
@@ -47,7 +47,7 @@ function renderTimeline({ total, days, sessions, turns, stalls }: Timeline, view
   const chat = turns.length > 0 ? sessions[0] : undefined;
   const label = [view.label, chat?.project, chat?.title].filter(Boolean).join(" · ");
   return paragraphs(
-    `${headline(terminal, label)}\n${wrap(line(fromSpanFigures(total), view.nowMs), terminal.width)}`,
+    `${headline(terminal, label)}\n${wrap(summariseSpan(fromSpanFigures(total), view.nowMs), terminal.width)}`,
     days.length > 0 && renderDays(days, view),
     turns.length > 0 && renderTurns(turns, view),
     turns.length === 0 && sessions.length > 0 && renderSessions(sessions, view),
@@ -86,7 +86,7 @@ function renderDay({ key, active_s, quarters_s }: TimelineDay, cellsPerHour: num
   const sparkline = drawSparkline(cells, quartersPerCell * QUARTER_HOUR_S);
   // Each run of idle dots is dim, and each run of blocks is coloured.
   const painted = sparkline.replace(/·+|[^·]+/g, (run) => paint(terminal, run.startsWith("·") ? "dim" : "cyan", run));
-  return `${WEEKDAYS[new Date(key).getUTCDay()]} ${key}  ${painted}${hours(active_s).padStart(DAY_TOTAL_WIDTH)}`;
+  return `${WEEKDAYS[new Date(key).getUTCDay()]} ${key}  ${painted}${totalLength(active_s).padStart(DAY_TOTAL_WIDTH)}`;
 }
 
 function renderSessions(sessions: readonly TimelineSession[], view: View): string {

@@ -9,7 +9,6 @@ import type { Calendar, Period } from "../../../core/time/calendar.js";
 import { MINUTE_MS } from "../../../core/time/durations.js";
 import { overlap } from "../../../core/time/time-range.js";
 import { UsageError } from "../../../platform/errors.js";
-import { WEEKDAYS } from "../../shared/figures.js";
 import { toJson } from "../../shared/files/json.js";
 import {
   listFileRemarks,
@@ -17,16 +16,17 @@ import {
   TIMESHEET_FORMATS,
   type TimesheetFormatName,
 } from "../../shared/files/timesheet-formats.js";
+import { WEEKDAYS } from "../../shared/formatting.js";
 import { explainEmptyReport } from "../../shared/labels/empty-report.js";
 import {
   describeDateRange,
+  describeTotal,
   groupIntoSheetRows,
   isEmptySheet,
   roundEntriesForDisplay,
   SHEET_COLUMNS,
   type SheetRow,
   type ShownEntry,
-  totalSentences,
 } from "../../shared/labels/timesheet.js";
 import { defineCommand } from "../command.js";
 import { isStandardOutput, openOutput } from "../output.js";
@@ -108,7 +108,7 @@ function renderTimesheet(sheet: Timesheet, view: View): string | false {
     .map(([startMs, weekEntries]) =>
       renderWeek(calendar.periodAt("week", startMs), listRowsWithTotal(weekEntries, sheet), view),
     );
-  const [total = "", ...caveats] = totalSentences(sheet);
+  const [total = "", ...caveats] = describeTotal(sheet);
   return paragraphs(
     headline(terminal, heading) + noteHiddenRows(view, weeks.length, "earlier week"),
     ...weekTables,

@@ -3,7 +3,7 @@
 import type { Stall, Stalls, WaitCeilingFigures } from "../../../app/runs/stalls.js";
 import { count, groupThousands } from "../../../core/numbers.js";
 import { formatTurn } from "../../../core/time/durations.js";
-import { localTime, turnLength } from "../../shared/figures.js";
+import { localTime, turnLength } from "../../shared/formatting.js";
 import { describeLoss, describeUnchecked, stallName, stallTotals } from "../../shared/labels/runs.js";
 import { noteHiddenRows } from "./table.js";
 import { headline, paint, paragraphs, remark, wrap } from "./text.js";

@@ -7,8 +7,8 @@ import { printable } from "../../../core/printable.js";
 import { largest, sum } from "../../../core/statistics.js";
 import type { Calendar } from "../../../core/time/calendar.js";
 import type { InstantColumn, SharedColumn } from "../../shared/columns.js";
-import type { Tone, Toned } from "../../shared/figures.js";
-import { localTime } from "../../shared/figures.js";
+import type { Tone, Toned } from "../../shared/formatting.js";
+import { localTime } from "../../shared/formatting.js";
 import { paint, remark, type Style, type Terminal } from "./text.js";
 
 export type Cell = string | { readonly text: string; readonly style: Style | undefined };

@@ -6,7 +6,7 @@ import { printable } from "../../../core/printable.js";
 import { largest } from "../../../core/statistics.js";
 import { DAY_MS } from "../../../core/time/durations.js";
 import { ACCENT_COLOUR, GRID_STYLE } from "../colours.js";
-import { dayName, hours, WEEKDAYS } from "../figures.js";
+import { dayName, totalLength, WEEKDAYS } from "../formatting.js";
 import { bucketName, buildBucketTable } from "../labels/activity.js";
 import type { Chart } from "./chart.js";
 import { durationTicks } from "./chart.js";
@@ -52,20 +52,26 @@ export function activityChart(activity: ActivityOverTime, linkToBucket?: LinkToB
           round: false,
           label: null,
         },
-        y: { ticks, tickFormat: (seconds: number) => (seconds === 0 ? "0" : hours(seconds)), tickSize: 0, label: null },
+        y: {
+          ticks,
+          tickFormat: (seconds: number) => (seconds === 0 ? "0" : totalLength(seconds)),
+          tickSize: 0,
+          label: null,
+        },
         marks: [
           Plot.gridY(ticks, GRID_STYLE),
           Plot.barY(parts, {
             x: ({ row }) => row.first_day,
             y: "active_s",
             fill: "colour",
-            title: ({ row, name, active_s }) => printable(`${bucketName(row, unit)} · ${name} · ${hours(active_s)}`),
+            title: ({ row, name, active_s }) =>
+              printable(`${bucketName(row, unit)} · ${name} · ${totalLength(active_s)}`),
             href: linkToBucket && (({ row }) => linkToBucket(row)),
           }),
           hasRoomForTotals
             ? Plot.text(
                 rows.filter(({ active_s }) => active_s > 0),
-                { x: "first_day", y: "active_s", text: ({ active_s }) => hours(active_s), dy: -8 },
+                { x: "first_day", y: "active_s", text: ({ active_s }) => totalLength(active_s), dy: -8 },
               )
             : null,
           Plot.ruleY([0]),
@@ -132,7 +138,7 @@ export function calendarChart(
               ...square,
               fill: ACCENT_COLOUR,
               fillOpacity: ({ active_s }) => 0.12 + 0.78 * Math.sqrt(active_s / mostS),
-              title: ({ day, active_s }) => `${dayName(day)} · ${hours(active_s)}`,
+              title: ({ day, active_s }) => `${dayName(day)} · ${totalLength(active_s)}`,
               href: linkToBucket && (({ day }) => linkToBucket({ first_day: day, last_day: day })),
             },
           ),

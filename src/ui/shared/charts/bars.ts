@@ -5,10 +5,10 @@ import type { CauseSplit } from "../../../core/causes/causes.js";
 import { groupThousands } from "../../../core/numbers.js";
 import { printable } from "../../../core/printable.js";
 import { largest } from "../../../core/statistics.js";
-import { format } from "../../../core/time/durations.js";
+import { formatDuration } from "../../../core/time/durations.js";
 import { BIN_EDGES_S, type Histogram } from "../../../core/time/json-units.js";
 import { causeColour } from "../colours.js";
-import { formatShare } from "../figures.js";
+import { formatShare } from "../formatting.js";
 import { listCauseShares } from "../labels/causes.js";
 import type { Chart } from "./chart.js";
 
@@ -61,7 +61,7 @@ export function causesChart(split: CauseSplit): Chart {
 
 export function histogramChart({ counts }: Histogram, noun: string, fill: string): Chart {
   const bins = counts.map((amount, bin) => ({ amount, bin })).filter(({ amount }) => amount > 0);
-  const labelLowerEdge = (bin: number): string => (bin === 0 ? "0" : format((BIN_EDGES_S[bin] ?? 0) * 1000));
+  const labelLowerEdge = (bin: number): string => (bin === 0 ? "0" : formatDuration((BIN_EDGES_S[bin] ?? 0) * 1000));
   return {
     label: `${noun} by length`,
     options: () => ({

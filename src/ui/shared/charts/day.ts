@@ -6,7 +6,7 @@ import { groupBy } from "../../../core/collections.js";
 import { printable } from "../../../core/printable.js";
 import { largest, sum } from "../../../core/statistics.js";
 import { AGENT_COLOUR, GRID_STYLE, HUMAN_COLOUR, NEUTRAL_COLOUR } from "../colours.js";
-import { turnLength } from "../figures.js";
+import { turnLength } from "../formatting.js";
 import { type Chart, truncateLabel } from "./chart.js";
 
 const ROW_PX = 24;

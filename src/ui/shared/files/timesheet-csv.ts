@@ -13,7 +13,7 @@ import { Calendar } from "../../../core/time/calendar.js";
 import { MINUTE_MS, SECOND_MS } from "../../../core/time/durations.js";
 import { iso } from "../../../core/time/json-units.js";
 import { Failure, UsageError } from "../../../platform/errors.js";
-import { clockLength, decimalHours, snapToGrid } from "../labels/timesheet.js";
+import { formatClockLength, snapToGrid, toDecimalHours } from "../labels/timesheet.js";
 
 export type CsvTable = { readonly columns: readonly string[]; readonly rows: readonly FlatRow[] };
 
@@ -22,8 +22,8 @@ export function plainTable({ entries }: Timesheet): CsvTable {
     columns: ["date", "client", "project", "branch", "hours", "exact_hours", "rounded_s", "duration_s", "description"],
     rows: entries.map((entry) => ({
       ...entry,
-      hours: decimalHours(entry.rounded_s),
-      exact_hours: decimalHours(entry.duration_s),
+      hours: toDecimalHours(entry.rounded_s),
+      exact_hours: toDecimalHours(entry.duration_s),
     })),
   };
 }
@@ -39,7 +39,7 @@ export function togglTable({ stretches }: Timesheet, calendar: Calendar, setting
       description,
       labelStart("yyyy-MM-dd"),
       labelStart("HH:mm:ss"),
-      clockLength(lengthMs, "hh:mm:ss"),
+      formatClockLength(lengthMs, "hh:mm:ss"),
     ]),
   );
 }
@@ -64,7 +64,7 @@ export function clockifyTable({ stretches }: Timesheet, calendar: Calendar, sett
         given.email,
         labelStart(datePattern),
         labelStart(timePattern),
-        durationFormat === "decimal" ? decimalHours(lengthMs / 1000) : clockLength(lengthMs, durationFormat),
+        durationFormat === "decimal" ? toDecimalHours(lengthMs / 1000) : formatClockLength(lengthMs, durationFormat),
       ],
     ),
   );
@@ -72,7 +72,7 @@ export function clockifyTable({ stretches }: Timesheet, calendar: Calendar, sett
 
 export function harvestTable({ entries }: Timesheet, _: Calendar, settings: TimesheetSettings): CsvTable {
   const person = requireSettings("Harvest", settings, ["first-name", "last-name"]);
-  const billed = entries.filter(({ rounded_s }) => decimalHours(rounded_s) > 0);
+  const billed = entries.filter(({ rounded_s }) => toDecimalHours(rounded_s) > 0);
   const withoutClient = new Set(billed.filter(({ client }) => client === null).map(({ project }) => project));
   if (withoutClient.size > 0)
     throw new Failure(
@@ -86,7 +86,7 @@ export function harvestTable({ entries }: Timesheet, _: Calendar, settings: Time
       project,
       settings.task ?? TIMESHEET_DEFAULTS.task,
       description,
-      decimalHours(rounded_s),
+      toDecimalHours(rounded_s),
       person["first-name"],
       person["last-name"],
     ]),

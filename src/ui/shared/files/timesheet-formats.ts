@@ -9,16 +9,16 @@ import { printable } from "../../../core/printable.js";
 import { sum } from "../../../core/statistics.js";
 import type { Calendar } from "../../../core/time/calendar.js";
 import { HOUR_MS, SECOND_MS } from "../../../core/time/durations.js";
-import { capitalise } from "../figures.js";
+import { capitalise } from "../formatting.js";
 import {
   describeDateRange,
   describeRounding,
+  describeTotal,
+  nameRow,
   roundEntriesForDisplay,
-  rowName,
   type ShownEntry,
   snapToGrid,
   sumShownMs,
-  totalSentences,
 } from "../labels/timesheet.js";
 import { csvChunks } from "./csv.js";
 import { iCalendar, timewarriorJson } from "./timesheet-calendars.js";
@@ -71,7 +71,7 @@ function asCsv(
 export function listFileRemarks(sheet: Timesheet, name: TimesheetFormatName, settings: TimesheetSettings): string[] {
   const format = TIMESHEET_FORMATS[name];
   const stepMs = format.stepMs?.(settings);
-  const remarks = totalSentences(stepMs ? withTotalOfStretches(sheet, stepMs) : sheet);
+  const remarks = describeTotal(stepMs ? withTotalOfStretches(sheet, stepMs) : sheet);
   if (stepMs && sheet.round_s)
     remarks.push(`Not rounded: ${name} lists stretches with their start times. csv, harvest and markdown are rounded.`);
 
@@ -108,12 +108,12 @@ function markdownSheet(sheet: Timesheet, scope: ScopeSummary): string {
     markdownRow("---", "---", "---:", "---"),
   ];
   for (const entry of entries) {
-    const project = rowName(entry, entry.branch ? "branch" : "project");
+    const project = nameRow(entry, entry.branch ? "branch" : "project");
     lines.push(markdownRow(entry.date, escapeMarkdown(project), sumHours([entry]), escapeMarkdown(entry.description)));
   }
   lines.push(markdownRow("**Total**", "", `**${sumHours(entries)}**`, ""));
 
-  const rows = groupBy(entries, (entry) => rowName(entry, sheet.by));
+  const rows = groupBy(entries, (entry) => nameRow(entry, sheet.by));
   if (rows.size > 1) {
     lines.push("", markdownRow(capitalise(sheet.by), "Hours"), markdownRow("---", "---:"));
     for (const [name, rowEntries] of rows) lines.push(markdownRow(escapeMarkdown(name), sumHours(rowEntries)));

@@ -2,7 +2,7 @@
 
 import type { ChatChange, NoticeFacts, NoticeText, RunWarning } from "../../../app/wording.js";
 import { count } from "../../../core/numbers.js";
-import { format } from "../../../core/time/durations.js";
+import { formatDuration } from "../../../core/time/durations.js";
 import { formatWindowLength } from "../../../core/usage-limits.js";
 
 export function describeNotice(notice: NoticeFacts): NoticeText {
@@ -22,7 +22,9 @@ export function describeNotice(notice: NoticeFacts): NoticeText {
     }
     case "quota": {
       const used = `${Math.floor(notice.usedPercent)}% of its ${formatWindowLength(notice.windowS)} limit`;
-      return { message: `${notice.agentLabel} has used ${used}, which resets in ${format(notice.resetsInMs)}.` };
+      return {
+        message: `${notice.agentLabel} has used ${used}, which resets in ${formatDuration(notice.resetsInMs)}.`,
+      };
     }
     case "own-failure":
       return {
@@ -44,12 +46,12 @@ function describeChatChange(change: ChatChange): string {
     case "needs-permission":
       return change.tool ? `needs permission for ${change.tool}` : "needs a permission";
     case "silent":
-      return `has shown nothing for ${format(change.forMs)}`;
+      return `has shown nothing for ${formatDuration(change.forMs)}`;
     case "stopped":
       if (change.resetsInMs === undefined) return STOPS[change.reason];
-      return `${STOPS[change.reason]}, which resets in ${format(change.resetsInMs)}`;
+      return `${STOPS[change.reason]}, which resets in ${formatDuration(change.resetsInMs)}`;
     case "done":
-      return `is done, after ${format(change.afterMs)}`;
+      return `is done, after ${formatDuration(change.afterMs)}`;
   }
 }
 
@@ -58,7 +60,7 @@ export function describeRunWarning(warning: RunWarning): string {
     case "stall":
       return `the run is a stall (${warning.reason}). ${warning.evidence} ${warning.advice}`;
     case "rerun":
-      return `It will be run again in ${format(warning.inMs)}.`;
+      return `It will be run again in ${formatDuration(warning.inMs)}.`;
     case "unlinked-runs":
       return `only the exit status was checked: nem cannot tell whether ${count(warning.runs, "run")} that began meanwhile came from this command.`;
   }

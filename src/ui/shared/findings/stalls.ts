@@ -10,8 +10,8 @@ import {
   type ProofOfEnd,
   type StallReason,
 } from "../../../core/runs/verdict.js";
-import { format, formatTurn } from "../../../core/time/durations.js";
-import { capitalise } from "../figures.js";
+import { formatDuration, formatTurn } from "../../../core/time/durations.js";
+import { capitalise } from "../formatting.js";
 
 export function describeStall(stall: StallFacts): StallText {
   const { reason, proof } = stall.verdict;
@@ -107,7 +107,7 @@ function describeEvidence(stall: StallFacts, agent: string): EvidenceWords {
       if (!evidence.isProgramMissing) return { seen: "The command could not be started" };
       return { seen: "The command could not be started: there is no such program. Check the job's PATH" };
     case "silence":
-      return { seen: `Nothing moved for ${format(evidence.afterMs)}, so nem ended the run` };
+      return { seen: `Nothing moved for ${formatDuration(evidence.afterMs)}, so nem ended the run` };
     case "bad-exit": {
       const seen = describeProof(evidence.end, agent);
       // The clause for a timeout is not capitalised, since it begins with "nem", which is always in lower case.
@@ -124,7 +124,7 @@ function describeEvidence(stall: StallFacts, agent: string): EvidenceWords {
     case "overdue": {
       const started = `last started on ${stall.calendar.label(evidence.lastStartedAtMs)}`;
       return {
-        seen: `${evidence.job} is due every ${format(evidence.everyMs)}`,
+        seen: `${evidence.job} is due every ${formatDuration(evidence.everyMs)}`,
         closing: evidence.hasLastEnded ? started : `${started}, with no end on record`,
       };
     }
@@ -134,7 +134,7 @@ function describeEvidence(stall: StallFacts, agent: string): EvidenceWords {
 function describeProof(proof: ProofOfEnd, agent: string): string {
   switch (proof.type) {
     case "timeout":
-      return `nem ended the command at its timeout of ${format(proof.afterMs)}`;
+      return `nem ended the command at its timeout of ${formatDuration(proof.afterMs)}`;
     case "signal":
       return `the command was ended by ${proof.signal}`;
     case "exit-status":

@@ -5,7 +5,7 @@ import { count, percent } from "../../../core/numbers.js";
 import { sum } from "../../../core/statistics.js";
 import type { Calendar, CalendarUnit } from "../../../core/time/calendar.js";
 import { COLOURED_PROJECTS, NEUTRAL_COLOUR, projectColour } from "../colours.js";
-import { dayName, localTime, UNKNOWN } from "../figures.js";
+import { dayName, localTime, UNKNOWN } from "../formatting.js";
 
 /** Names the day, week or month that one bar of the activity chart stands for. */
 export function bucketName({ first_day, last_day }: Bucket, unit: CalendarUnit): string {

@@ -8,7 +8,7 @@ import { asMishap, type Mishap, type State, type StatusReason } from "../../../c
 import type { Calendar } from "../../../core/time/calendar.js";
 import { ago, DAY_MS, formatWindow } from "../../../core/time/durations.js";
 import { formatWindowLength, NEARLY_USED_PERCENT } from "../../../core/usage-limits.js";
-import { roughLength, type Tone, type Toned } from "../figures.js";
+import { roughLength, type Tone, type Toned } from "../formatting.js";
 
 const STATE_TONES: Readonly<Record<State, Tone>> = {
   "needs-input": "bad",

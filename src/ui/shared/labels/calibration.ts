@@ -3,7 +3,7 @@
 import type { Calibration, EtaScore, GuessScore, KeyedScore } from "../../../app/forecasts/calibration/calibration.js";
 import { count, groupThousands, percent } from "../../../core/numbers.js";
 import { numberColumn, type SharedColumn } from "../columns.js";
-import { roughLength, turnLength } from "../figures.js";
+import { roughLength, turnLength } from "../formatting.js";
 
 export function verdictSentence(report: Calibration): string {
   const { finished_turns, replayed_turns } = report;

@@ -3,7 +3,7 @@
 import { CAUSES, type CauseSplit, LEAST_SAVING } from "../../../core/causes/causes.js";
 import { percent } from "../../../core/numbers.js";
 import { CAUSE_COLOURS } from "../colours.js";
-import { hours } from "../figures.js";
+import { totalLength } from "../formatting.js";
 
 const SHOWN_ORDER: readonly string[] = Object.keys(CAUSE_COLOURS);
 
@@ -27,7 +27,7 @@ export function listCauseShares(split: CauseSplit): CauseShare[] {
     .map(([key, label]) => ({
       key,
       label,
-      time: isLowerBound(split, key) ? `at least ${hours(split[key])}` : hours(split[key]),
+      time: isLowerBound(split, key) ? `at least ${totalLength(split[key])}` : totalLength(split[key]),
       share: split[key] / split.agent_s,
     }))
     .sort((a, b) => b.share - a.share);
@@ -41,7 +41,7 @@ export function isLowerBound(split: CauseSplit, key: CauseShare["key"]): boolean
   return key === "approval_s" && split.approval_inferred_s > 0;
 }
 
-export const NO_ADVICE = `No advice: nothing that nem saw ${LEAST_SAVING.times} times or more would save both ${hours(LEAST_SAVING.seconds)} and ${percent(LEAST_SAVING.share)} of agent time.`;
+export const NO_ADVICE = `No advice: nothing that nem saw ${LEAST_SAVING.times} times or more would save both ${totalLength(LEAST_SAVING.seconds)} and ${percent(LEAST_SAVING.share)} of agent time.`;
 
 /** Says what the split by cause misses. Empty if it misses nothing. */
 export function describeCauseCaveats(total: CauseSplit & { readonly hooks_outside_s: number }): string {
@@ -49,7 +49,7 @@ export function describeCauseCaveats(total: CauseSplit & { readonly hooks_outsid
   if (total.approval_inferred_s > 0)
     sentences.push("Most transcripts do not mark a wait for approval, so a short one counts as its tool.");
   if (total.hooks_outside_s >= 1)
-    sentences.push(`Hooks before and after turns took another ${hours(total.hooks_outside_s)}.`);
+    sentences.push(`Hooks before and after turns took another ${totalLength(total.hooks_outside_s)}.`);
   return sentences.join(" ");
 }
 

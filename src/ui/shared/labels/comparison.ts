@@ -3,8 +3,8 @@
 import type { Measure, MeasureName, SideSummary } from "../../../app/reports/compare/compare.js";
 import { count } from "../../../core/numbers.js";
 import { numberColumn, type SharedColumn } from "../columns.js";
-import type { Tone } from "../figures.js";
-import { turnLength, UNKNOWN } from "../figures.js";
+import type { Tone } from "../formatting.js";
+import { turnLength, UNKNOWN } from "../formatting.js";
 
 const MEASURE_LABELS: Readonly<Record<MeasureName, string>> = {
   turn_p50_s: "Typical turn",

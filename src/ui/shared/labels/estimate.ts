@@ -3,8 +3,8 @@
 import type { Estimate } from "../../../app/forecasts/estimate/result.js";
 import { groupBy } from "../../../core/collections.js";
 import { percent } from "../../../core/numbers.js";
-import { format, formatWindow } from "../../../core/time/durations.js";
-import { roughLength, turnLength } from "../figures.js";
+import { formatDuration, formatWindow } from "../../../core/time/durations.js";
+import { roughLength, turnLength } from "../formatting.js";
 import { MISHAP_VERBS } from "./board.js";
 
 const SUBJECTS: Readonly<Record<Estimate["about"], string>> = {
@@ -29,7 +29,7 @@ export function estimateSentence(estimate: Estimate): string {
   if (chance !== null)
     sentences.push(`The chance that it is within ${turnLength(within_s)} is ${roughChance(chance)}.`);
   if (silent_s !== null)
-    sentences.push(`But it has written nothing for ${format(silent_s * 1000)}, and may have stopped.`);
+    sentences.push(`But it has written nothing for ${formatDuration(silent_s * 1000)}, and may have stopped.`);
   return sentences.join(" ");
 }
 
@@ -50,7 +50,7 @@ export function roughChance(chance: number): string {
 function describeSubject(estimate: Estimate): string {
   const parts = listMishapWarnings(estimate);
   if (estimate.needs_input) parts.push("It needs your input now. This is for what follows your answer.");
-  const elapsed = estimate.elapsed_s > 0 ? `, ${format(estimate.elapsed_s * 1000)} in` : "";
+  const elapsed = estimate.elapsed_s > 0 ? `, ${formatDuration(estimate.elapsed_s * 1000)} in` : "";
   parts.push(SUBJECTS[estimate.about] + elapsed);
   return parts.join(" ");
 }

@@ -8,7 +8,7 @@ import type { RunFigures } from "../../../app/runs/runs.js";
 import type { Stall, Stalls } from "../../../app/runs/stalls.js";
 import { count } from "../../../core/numbers.js";
 import { numberColumn, type SharedColumn } from "../columns.js";
-import { hours, type Toned, turnLength } from "../figures.js";
+import { type Toned, totalLength, turnLength } from "../formatting.js";
 
 /**
  * Summarises the stalls and their losses. If there are none, it says how many runs were checked, so that checking no
@@ -43,7 +43,7 @@ export function stallName({ kind, reason }: Stall): string {
 /** The time and money that were lost. Empty if neither is known. */
 export function describeLoss({ lost_s, cost_usd }: Pick<Stall, "lost_s" | "cost_usd">): string {
   const losses: string[] = [];
-  if (lost_s !== null) losses.push(hours(lost_s));
+  if (lost_s !== null) losses.push(totalLength(lost_s));
   if (cost_usd) losses.push(cost_usd < 0.005 ? "under $0.01" : formatDollars(cost_usd));
   return losses.length > 0 ? `${losses.join(" and ")} lost` : "";
 }

@@ -6,7 +6,7 @@ import type { Figures } from "../../../app/scope/tally.js";
 import { groupThousands } from "../../../core/numbers.js";
 import type { Calendar } from "../../../core/time/calendar.js";
 import { type NumberColumn, numberColumn } from "../columns.js";
-import { callLength, capitalise, formatDateRange, hours, localTime, turnLength } from "../figures.js";
+import { callLength, capitalise, formatDateRange, localTime, totalLength, turnLength } from "../formatting.js";
 
 /** A caveat shown beside human time. Parallel chats are each counted, so the sum can exceed the time on the clock. */
 export const PARALLEL_CHATS = "parallel chats each count";
@@ -44,10 +44,10 @@ function figureColumn<Key extends keyof Figures>(
 
 /** The figures of a group of turns, such as a project, a day or a chat. */
 export const GROUP_COLUMNS = {
-  active: figureColumn("Active", "active_s", hours),
-  agent: figureColumn("Agent", "agent_s", hours),
-  human: figureColumn("Human", "human_s", hours),
-  clock: figureColumn("Clock", "clock_s", hours),
+  active: figureColumn("Active", "active_s", totalLength),
+  agent: figureColumn("Agent", "agent_s", totalLength),
+  human: figureColumn("Human", "human_s", totalLength),
+  clock: figureColumn("Clock", "clock_s", totalLength),
   sessions: figureColumn("Sessions", "sessions", groupThousands),
   turns: figureColumn("Turns", "turns", groupThousands),
   finishedTurns: figureColumn("Turns", "finished_turns", groupThousands),
@@ -86,7 +86,7 @@ export type CallTimes = Omit<TimeTaken, "untimed">;
 /** The time that a tool, a command, a hook or a subagent took over all its runs. */
 export const TIME_TAKEN_COLUMNS = {
   count: numberColumn<CallTimes>("Count", ({ calls }) => calls, groupThousands),
-  total: numberColumn<CallTimes>("Total", ({ total_s }) => total_s, hours),
+  total: numberColumn<CallTimes>("Total", ({ total_s }) => total_s, totalLength),
   typical: numberColumn<CallTimes>(GROUP_COLUMNS.typical.head, ({ p50_s }) => p50_s, callLength),
   long: numberColumn<CallTimes>(GROUP_COLUMNS.long.head, ({ p90_s }) => p90_s, callLength),
   untimed: numberColumn<TimeTaken>("Untimed", ({ untimed }) => (untimed > 0 ? untimed : null), groupThousands, ""),

@@ -3,13 +3,13 @@
 import type { Timesheet, TimesheetEntry, TimesheetStretch } from "../../../app/reports/timesheet/timesheet.js";
 import { groupBy } from "../../../core/collections.js";
 import { sum } from "../../../core/statistics.js";
-import { format, HOUR_MS, MINUTE_MS, SECOND_MS } from "../../../core/time/durations.js";
+import { formatDuration, HOUR_MS, MINUTE_MS, SECOND_MS } from "../../../core/time/durations.js";
 import type { TimeRange } from "../../../core/time/time-range.js";
 import { roundTogether, shareOut } from "../../../core/timesheet/rounding.js";
 import { numberColumn } from "../columns.js";
-import { formatDateRange } from "../figures.js";
+import { formatDateRange } from "../formatting.js";
 
-export function rowName({ client, project, branch }: TimesheetEntry, by: Timesheet["by"]): string {
+export function nameRow({ client, project, branch }: TimesheetEntry, by: Timesheet["by"]): string {
   if (by === "client") return client ?? "(no client)";
   return by === "branch" ? `${project}: ${branch ?? "(no branch)"}` : project;
 }
@@ -23,7 +23,7 @@ export type ShownEntry = TimesheetEntry & { readonly shownMs: number };
  */
 export function roundEntriesForDisplay({ entries, by }: Timesheet, stepMs: number): ShownEntry[] {
   const toMs = ({ rounded_s }: TimesheetEntry): number => Math.round(rounded_s * 1000);
-  const rows = [...groupBy(entries, (entry) => rowName(entry, by)).values()];
+  const rows = [...groupBy(entries, (entry) => nameRow(entry, by)).values()];
   const exactTotalsMs = rows.map((row) => sum(row.map(toMs)));
   const rowTotalsMs = roundTogether(exactTotalsMs, stepMs);
   const shownMs = new Map<TimesheetEntry, number>();
@@ -42,14 +42,14 @@ export type SheetRow = { readonly name: string; readonly entries: readonly Shown
 
 /** A row for each project, client or branch, the longest first. */
 export function groupIntoSheetRows(entries: readonly ShownEntry[], by: Timesheet["by"]): SheetRow[] {
-  return [...groupBy(entries, (entry) => rowName(entry, by))]
+  return [...groupBy(entries, (entry) => nameRow(entry, by))]
     .map(([name, rowEntries]) => ({ name, entries: rowEntries }))
     .sort((a, b) => sumShownMs(b.entries) - sumShownMs(a.entries));
 }
 
 /** The time of some entries, in hours and minutes and in decimal hours. */
 export const SHEET_COLUMNS = {
-  total: numberColumn<Pick<SheetRow, "entries">>("Total", ({ entries }) => sumShownMs(entries), clockLength),
+  total: numberColumn<Pick<SheetRow, "entries">>("Total", ({ entries }) => sumShownMs(entries), formatClockLength),
   hours: numberColumn<{ readonly entries: readonly TimesheetEntry[] }>(
     "Hours",
     ({ entries }) => sum(entries.map(({ rounded_s }) => rounded_s)) / 3600,
@@ -68,12 +68,12 @@ export function isEmptySheet({ entries, total }: Timesheet): boolean {
 }
 
 /** Hours to four decimal places, which keep a column's sum within seconds of the total. */
-export function decimalHours(seconds: number): number {
+export function toDecimalHours(seconds: number): number {
   return Number((seconds / 3600).toFixed(4));
 }
 
 /** Writes a length of time as a clock shows it: `1:05`, or `01:05:30`. */
-export function clockLength(lengthMs: number, style: "h:mm" | "hh:mm:ss" = "h:mm"): string {
+export function formatClockLength(lengthMs: number, style: "h:mm" | "hh:mm:ss" = "h:mm"): string {
   const hours = Math.floor(lengthMs / HOUR_MS);
   const minutes = twoDigits((lengthMs % HOUR_MS) / MINUTE_MS);
   if (style === "h:mm") return `${hours}:${minutes}`;
@@ -97,11 +97,11 @@ export function snapToGrid(stretches: readonly TimesheetStretch[], stepMs: numbe
 
 /** Says how a sheet is rounded: `up to 15m`, or `to the nearest 15m`. */
 export function describeRounding({ rounding, round_s }: Timesheet): string {
-  return `${rounding === "nearest" ? "to the nearest" : `${rounding} to`} ${format((round_s ?? 0) * 1000)}`;
+  return `${rounding === "nearest" ? "to the nearest" : `${rounding} to`} ${formatDuration((round_s ?? 0) * 1000)}`;
 }
 
 /** A sentence with the total, and then sentences on what the total leaves out. */
-export function totalSentences(sheet: Timesheet): string[] {
+export function describeTotal(sheet: Timesheet): string[] {
   const { duration_s, rounded_s } = sheet.total;
   let total = `Total ${formatToMinute(rounded_s)} (${(rounded_s / 3600).toFixed(2)} h)`;
   if (sheet.round_s)
@@ -117,9 +117,9 @@ function describeUnattended(sheet: Timesheet): string {
   if (sheet.total.unattended_s === 0) return "Agents did no unattended work beside this.";
   const unattended = formatToMinute(sheet.total.unattended_s);
   if (sheet.count === "clock") return `Agents worked ${unattended} of that unattended.`;
-  return `Agents worked another ${unattended} unattended (idle after ${format(sheet.idle_s * 1000)}): --count clock adds it.`;
+  return `Agents worked another ${unattended} unattended (idle after ${formatDuration(sheet.idle_s * 1000)}): --count clock adds it.`;
 }
 
 function formatToMinute(seconds: number): string {
-  return clockLength(Math.round(seconds / 60) * MINUTE_MS);
+  return formatClockLength(Math.round(seconds / 60) * MINUTE_MS);
 }

@@ -6,7 +6,7 @@ import type { BoardRow } from "../../../app/live/board.js";
 import { printable } from "../../../core/printable.js";
 import { SECOND_MS } from "../../../core/time/durations.js";
 import { AGENT_COLOUR } from "../../shared/colours.js";
-import { capitalise, turnLength } from "../../shared/figures.js";
+import { capitalise, turnLength } from "../../shared/formatting.js";
 import {
   describePlace,
   describeReasonOrPhase,

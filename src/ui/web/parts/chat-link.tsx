@@ -3,7 +3,7 @@
 import type { JSX } from "preact";
 import { printable } from "../../../core/printable.js";
 import type { InstantColumn } from "../../shared/columns.js";
-import { dayName, localTime, UNKNOWN } from "../../shared/figures.js";
+import { dayName, localTime, UNKNOWN } from "../../shared/formatting.js";
 import { usePage } from "../state/page.js";
 import type { Column } from "./table.js";
 

@@ -3,7 +3,7 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect } from "preact/hooks";
 import { printable } from "../../../core/printable.js";
-import type { Toned } from "../../shared/figures.js";
+import type { Toned } from "../../shared/formatting.js";
 
 type Props = {
   readonly title: string;

@@ -17,7 +17,7 @@ import type { Histogram } from "../../../core/time/json-units.js";
 import { type Bar, barsChart, histogramChart } from "../../shared/charts/bars.js";
 import { DAY_LEGEND, dayChart, FOLD_NOTE } from "../../shared/charts/day.js";
 import { AGENT_COLOUR, HUMAN_COLOUR, NEUTRAL_COLOUR } from "../../shared/colours.js";
-import { capitalise, dayName, hours, turnLength } from "../../shared/figures.js";
+import { capitalise, dayName, totalLength, turnLength } from "../../shared/formatting.js";
 import { explainEmptyReport } from "../../shared/labels/empty-report.js";
 import { describeUnchecked, stallTotals } from "../../shared/labels/runs.js";
 import { activeDates, groupName, TOOL_TIME_NOTE, TURN_COLUMNS } from "../../shared/labels/time-columns.js";
@@ -131,7 +131,7 @@ type SharesProps = {
 function Shares({ by, groups, title, note }: SharesProps): JSX.Element | null {
   const ranked = groups.filter(({ agent_s }) => agent_s > 0).sort((a, b) => b.agent_s - a.agent_s);
   if (ranked.length === 0) return null;
-  const bar = (name: string, value: number, colour: string): Bar => ({ name, value, colour, text: hours(value) });
+  const bar = (name: string, value: number, colour: string): Bar => ({ name, value, colour, text: totalLength(value) });
   const bars = ranked
     .slice(0, MOST_ROWS)
     .map(({ key, agent_s }) => bar(groupName(by, key), agent_s, key === null ? NEUTRAL_COLOUR : AGENT_COLOUR));
@@ -166,7 +166,7 @@ function Waits({ waits }: { waits: Histogram }): JSX.Element {
   const title = "How long agents waited for you";
   if (waits.p50_s === null)
     return <Section title={title} note="No turn was followed by another in the same session." />;
-  const note = `From a turn's end to your next message: ${hours(waits.total_s)} in all. Human time counts only the start of a long wait. ${spreadSentence(waits)}`;
+  const note = `From a turn's end to your next message: ${totalLength(waits.total_s)} in all. Human time counts only the start of a long wait. ${spreadSentence(waits)}`;
   return (
     <Section title={title} note={note}>
       <Figure chart={histogramChart(waits, "waits", HUMAN_COLOUR)} isHalf />

@@ -5,7 +5,7 @@ import type { ActivityOverTime, Bucket } from "../../../app/reports/activity.js"
 import { sum } from "../../../core/statistics.js";
 import { activityChart, calendarChart } from "../../shared/charts/activity.js";
 import { numberColumn } from "../../shared/columns.js";
-import { capitalise, hours } from "../../shared/figures.js";
+import { capitalise, totalLength } from "../../shared/formatting.js";
 import { bucketName, buildBucketTable } from "../../shared/labels/activity.js";
 import { PARALLEL_CHATS_NOTE } from "../../shared/labels/time-columns.js";
 import { Figure, Legend } from "../parts/figure.js";
@@ -76,12 +76,12 @@ export function ActivityTable({ activity, latest }: TableProps): JSX.Element {
     { head: capitalise(unit), cell: ({ bucket }) => (bucket ? bucketName(bucket, unit) : "Total"), link },
     ...series.map(
       ({ name, project, colour }, index): Column<Row> => ({
-        ...numberColumn(name, ({ series_s }: Row) => series_s[index] || null, hours, ""),
+        ...numberColumn(name, ({ series_s }: Row) => series_s[index] || null, totalLength, ""),
         colour,
         link: (row) => link(row, project ? { target: project } : {}),
       }),
     ),
-    { ...numberColumn("Total", ({ series_s }: Row) => sum(series_s), hours), is: "sum", link },
+    { ...numberColumn("Total", ({ series_s }: Row) => sum(series_s), totalLength), is: "sum", link },
   ];
   const rows = buckets.filter(({ active_s }) => active_s > 0).map((bucket) => ({ bucket, series_s: bucket.series_s }));
   const total = { series_s: series.map((_, index) => sum(rows.map(({ series_s }) => series_s[index] ?? 0))) };

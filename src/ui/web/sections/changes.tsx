@@ -3,7 +3,7 @@
 import type { ComponentChildren, JSX } from "preact";
 import type { ComparedPeriod, PeriodComparison } from "../../../app/reports/activity.js";
 import { numberColumn } from "../../shared/columns.js";
-import { hours } from "../../shared/figures.js";
+import { totalLength } from "../../shared/formatting.js";
 import {
   comparisonSentence,
   formatChange,
@@ -49,7 +49,7 @@ export function ProjectChanges({ comparison, first }: Props & { first: number })
   const { address } = usePage();
   const { current, before } = comparison;
   const periodColumn = (head: string, period: ComparedPeriod, key: "now_s" | "before_s"): Column<ProjectChange> => ({
-    ...numberColumn(head, (row: ProjectChange) => row[key], hours),
+    ...numberColumn(head, (row: ProjectChange) => row[key], totalLength),
     link(row) {
       if (row[key] <= 0) return undefined;
       const range = daysRange(period.from, period.to);

@@ -4,7 +4,7 @@ import type { ComponentChildren, JSX } from "preact";
 import type { ListedTurn } from "../../../app/reports/turns.js";
 import { largest } from "../../../core/statistics.js";
 import { PROJECT_COLUMN, STARTED_COLUMN, selectColumn } from "../../shared/columns.js";
-import { UNKNOWN } from "../../shared/figures.js";
+import { UNKNOWN } from "../../shared/formatting.js";
 import { AGENT_TIME_NOTE, listCauseShares } from "../../shared/labels/causes.js";
 import { TURN_COLUMNS } from "../../shared/labels/time-columns.js";
 import { ChatLink, whenColumn } from "../parts/chat-link.js";

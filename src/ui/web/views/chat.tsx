@@ -12,7 +12,7 @@ import { largest } from "../../../core/statistics.js";
 import { durationTicks } from "../../shared/charts/chart.js";
 import { causeColour } from "../../shared/colours.js";
 import { STARTED_COLUMN } from "../../shared/columns.js";
-import { callLength, localTime, turnLength } from "../../shared/figures.js";
+import { callLength, localTime, turnLength } from "../../shared/formatting.js";
 import { AGENT_TIME_NOTE, CAUSE_LABELS } from "../../shared/labels/causes.js";
 import { TURN_COLUMNS } from "../../shared/labels/time-columns.js";
 import { BoardCard, useBoardClock } from "../parts/board-card.js";

@@ -5,7 +5,7 @@ import type { ChatFigures } from "../../../app/reports/chats.js";
 import { count } from "../../../core/numbers.js";
 import { sum } from "../../../core/statistics.js";
 import { PROJECT_COLUMN, SOURCE_COLUMN } from "../../shared/columns.js";
-import { hours } from "../../shared/figures.js";
+import { totalLength } from "../../shared/formatting.js";
 import { GROUP_COLUMNS, PARALLEL_CHATS } from "../../shared/labels/time-columns.js";
 import { ChatLink, chatName, whenColumn } from "../parts/chat-link.js";
 import { Heading } from "../parts/headings.js";
@@ -34,7 +34,7 @@ export function ChatsView(): JSX.Element {
         const found = chats.filter(matches);
         const activeS = sum(found.map(({ active_s }) => active_s));
         const turnCount = sum(found.map(({ turns }) => turns));
-        const note = `${hours(activeS)} active · ${count(turnCount, "turn")} · ${PARALLEL_CHATS}`;
+        const note = `${totalLength(activeS)} active · ${count(turnCount, "turn")} · ${PARALLEL_CHATS}`;
         return (
           <Heading title={count(found.length, "chat")} note={note} controls={search}>
             {found.length === 0 ? (

@@ -4,7 +4,7 @@ import type { JSX } from "preact";
 import { count } from "../../../core/numbers.js";
 import { DAY_MS } from "../../../core/time/durations.js";
 import { DAY_LEGEND, dayChart, FOLD_NOTE } from "../../shared/charts/day.js";
-import { dayName, localTime } from "../../shared/figures.js";
+import { dayName, localTime } from "../../shared/formatting.js";
 import { DateInput } from "../parts/controls.js";
 import { Figure, Legend } from "../parts/figure.js";
 import { Heading, Section } from "../parts/headings.js";

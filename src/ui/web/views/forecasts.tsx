@@ -3,7 +3,7 @@
 import type { JSX } from "preact";
 import type { Estimate } from "../../../app/forecasts/estimate/result.js";
 import { formatWindow } from "../../../core/time/durations.js";
-import { roughLength } from "../../shared/figures.js";
+import { roughLength } from "../../shared/formatting.js";
 import {
   etaColumns,
   GUESS_SKILL_NOTE,

@@ -3,7 +3,7 @@
 import type { JSX } from "preact";
 import { count } from "../../../core/numbers.js";
 import { DAY_MS } from "../../../core/time/durations.js";
-import { formatDateRange } from "../../shared/figures.js";
+import { formatDateRange } from "../../shared/formatting.js";
 import { Choice } from "../parts/controls.js";
 import { Heading } from "../parts/headings.js";
 import { Loaded } from "../parts/loaded.js";

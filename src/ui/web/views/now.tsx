@@ -6,7 +6,7 @@ import type { Board, BoardLimit, BoardRow } from "../../../app/live/board.js";
 import { count } from "../../../core/numbers.js";
 import { printable } from "../../../core/printable.js";
 import { rowId } from "../../shared/dismissal.js";
-import { capitalise } from "../../shared/figures.js";
+import { capitalise } from "../../shared/formatting.js";
 import { boardSummary, describeLimit, waitingRows } from "../../shared/labels/board.js";
 import { BoardCard, hasWindowBar, useBoardClock } from "../parts/board-card.js";
 import { Heading, Section, TonedText } from "../parts/headings.js";

@@ -7,7 +7,7 @@ import { count } from "../../../core/numbers.js";
 import { printable } from "../../../core/printable.js";
 import { largest } from "../../../core/statistics.js";
 import { numberColumn } from "../../shared/columns.js";
-import { callLength, capitalise, dayName, hours } from "../../shared/figures.js";
+import { callLength, capitalise, dayName, totalLength } from "../../shared/formatting.js";
 import { NO_ADVICE } from "../../shared/labels/causes.js";
 import { COMPARISON_CAVEAT, MEASURE_COLUMNS, sideSize } from "../../shared/labels/comparison.js";
 import {
@@ -57,7 +57,7 @@ export function ProfileView(): JSX.Element {
         ];
         return (
           <Heading
-            title={`${hours(total.agent_s)} of agent time`}
+            title={`${totalLength(total.agent_s)} of agent time`}
             note={
               <>
                 {label} ·{" "}
@@ -73,7 +73,7 @@ export function ProfileView(): JSX.Element {
                 <ul class="rows">
                   {advice.map(({ saving_s, text }) => (
                     <li key={text} class="advice">
-                      <b>{hours(saving_s)}</b>
+                      <b>{totalLength(saving_s)}</b>
                       <span>{text}</span>
                     </li>
                   ))}

@@ -4,7 +4,7 @@ import type { JSX } from "preact";
 import type { RunFigures } from "../../../app/runs/runs.js";
 import { count } from "../../../core/numbers.js";
 import { PROJECT_COLUMN, STARTED_COLUMN } from "../../shared/columns.js";
-import { capitalise } from "../../shared/figures.js";
+import { capitalise } from "../../shared/formatting.js";
 import { describeUnchecked, RUN_COLUMNS, stallTotals } from "../../shared/labels/runs.js";
 import { ChatLink, whenColumn } from "../parts/chat-link.js";
 import { Heading, Section } from "../parts/headings.js";

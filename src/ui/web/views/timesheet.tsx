@@ -7,18 +7,18 @@ import type { Timesheet } from "../../../app/reports/timesheet/timesheet.js";
 import type { Option } from "../../../app/use-case.js";
 import { MINUTE_MS } from "../../../core/time/durations.js";
 import { selectColumn } from "../../shared/columns.js";
-import { dayName } from "../../shared/figures.js";
 import type { TimesheetFormatName } from "../../shared/files/timesheet-formats.js";
+import { dayName } from "../../shared/formatting.js";
 import {
   describeDateRange,
+  describeTotal,
   groupIntoSheetRows,
   isEmptySheet,
+  nameRow,
   roundEntriesForDisplay,
-  rowName,
   SHEET_COLUMNS,
   type SheetRow,
   type ShownEntry,
-  totalSentences,
 } from "../../shared/labels/timesheet.js";
 import { Choice } from "../parts/controls.js";
 import { Heading, Section } from "../parts/headings.js";
@@ -62,7 +62,7 @@ export function TimesheetView(): JSX.Element {
       />
     </>
   );
-  const [total = "Timesheet", ...remarks] = answer.data ? totalSentences(answer.data) : [];
+  const [total = "Timesheet", ...remarks] = answer.data ? describeTotal(answer.data) : [];
 
   const dates = answer.data?.entries.length ? `${describeDateRange(answer.data.entries)}.` : "";
   // One remark mentions `--count clock`. It is reworded, since the app has a drop-down list for that option.
@@ -127,7 +127,7 @@ function Entries({ sheet }: { sheet: Timesheet }): JSX.Element {
 
 /** In a sheet by client, the project is named too, unless it has the client's name. */
 function nameEntry(entry: ShownEntry, { by }: Timesheet): string {
-  const name = rowName(entry, by);
+  const name = nameRow(entry, by);
   if (by !== "client" || entry.project === name) return name;
   return [name, entry.project].filter(Boolean).join(" · ");
 }

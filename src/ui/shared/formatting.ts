@@ -14,7 +14,7 @@ export type Tone = "good" | "doubtful" | "bad" | "busy" | "quiet";
 export type Toned = { readonly text: string; readonly tone?: Tone };
 
 /** Formats a total time. The largest unit is the hour, so 50 hours is `50h`, not `2d 2h`. */
-export function hours(seconds: number): string {
+export function totalLength(seconds: number): string {
   return formatHours(seconds * 1000);
 }
 
