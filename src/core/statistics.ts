@@ -35,7 +35,10 @@ export function computeQuantiles(durationsMs: readonly number[]): Quantiles | nu
   return { p10Ms: at(0.1), p50Ms: at(0.5), p90Ms: at(0.9) };
 }
 
-/** Seeded random numbers, so that generated histories and trained weights can be made again. */
+/**
+ * Seeded random numbers, so that a comparison's interval and a simulated forecast are the same on every run. The
+ * fixtures and the training use them too.
+ */
 export class Random {
   constructor(private state: number) {}
 

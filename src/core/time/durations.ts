@@ -18,7 +18,7 @@ export function formatDuration(durationMs: number): string {
   return `${Math.floor(ms / DAY_MS)}d${hours ? ` ${hours}h` : ""}`;
 }
 
-/** Like `format`, but never in days: 50 hours of work is a working week, which `2d 2h` hides. */
+/** Like `formatDuration`, but never in days: 50 hours of work is a working week, which `2d 2h` hides. */
 export function formatHours(durationMs: number): string {
   if (durationMs < MINUTE_MS) return formatDuration(durationMs);
   const hours = Math.floor(durationMs / HOUR_MS);

@@ -7,7 +7,7 @@ import type { Setup } from "./setup.js";
 type OwnFileOptions = {
   /** The folders that setup may have to make for the file, the innermost first. */
   readonly folders: readonly string[];
-  /** A text for the file that the agent loads without complaint, and without effect. */
+  /** Written in place of removing the file, if the user has linked it. The agent must load it without error or effect. */
   readonly emptyText: string;
 };
 

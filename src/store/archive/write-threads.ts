@@ -239,9 +239,9 @@ function joinByReader(stored: EventsByReader, read: readonly ChatEvent[], update
 type Readings = Readonly<Record<"stored" | "read" | "all", readonly ChatEvent[]>>;
 
 /**
- * Whether the update's location replaces the stored one. A chat's location is where it began, so the reading that
- * contains the thread's first event wins. If both contain it, the more complete location wins, whichever was stored
- * first.
+ * Whether the update's location replaces the stored one. If the folders differ, the reading that has the thread's first
+ * event wins. For the same folder a newer reader wins, unless it only guesses what git had found. Otherwise
+ * `compareLocations` decides, and it prefers a repository that git found.
  */
 function hasBetterLocation(
   update: ThreadUpdate,

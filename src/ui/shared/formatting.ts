@@ -32,7 +32,7 @@ export function callLength(seconds: number | null): string {
  */
 export function roughLength(seconds: number): string {
   const stepS = chooseRoundingStepS(seconds);
-  const steps = Math.max(1, Math.round((seconds * 1000) / (stepS * 1000)));
+  const steps = Math.max(1, Math.round(seconds / stepS));
   return turnLength(steps * stepS);
 }
 

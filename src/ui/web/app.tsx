@@ -6,7 +6,7 @@ import type { Board, BoardRow } from "../../app/live/board.js";
 import { isEmptyBoard, waitingRows } from "../shared/labels/board.js";
 import { MeasuredFigure } from "./parts/figure.js";
 import { Filters } from "./parts/filters.js";
-import { Heading, setTitle } from "./parts/headings.js";
+import { Heading } from "./parts/headings.js";
 import { Waiting } from "./parts/loaded.js";
 import {
   linkHere,
@@ -27,6 +27,7 @@ import { useNotifications } from "./state/notifications.js";
 import { AboutContext, type AboutWithCalendar, addCalendar, type Page, PageContext } from "./state/page.js";
 import { useReport } from "./state/reports.js";
 import { signIn } from "./state/request.js";
+import { setTitle } from "./state/tab-title.js";
 import { ChatView } from "./views/chat.js";
 import { ChatsView } from "./views/chats.js";
 import { DayView } from "./views/day.js";

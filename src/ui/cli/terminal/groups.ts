@@ -13,7 +13,7 @@ type Group = Pick<Stats["groups"][number], "key" | "project" | "title">;
 
 /**
  * The columns that identify a group: its name, project, and title or branch. The name may shrink to `leastWidth`,
- * except that a chat's id may shrink only to 36 characters.
+ * but a chat's id is never cut below a UUID's 36 characters, so that it can be pasted into a command.
  */
 export function keyColumns(by: Grouping, view: View, leastWidth: number): Column<Group>[] {
   return [

@@ -1,9 +1,10 @@
-/** The headings of a view and of a section, and the title of the browser's tab. */
+/** The headings of a view and of a section. */
 
 import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect } from "preact/hooks";
 import { printable } from "../../../core/printable.js";
 import type { Toned } from "../../shared/formatting.js";
+import { setTitle } from "../state/tab-title.js";
 
 type Props = {
   readonly title: string;
@@ -49,19 +50,4 @@ export function Section({ title, note, controls, children }: Props): JSX.Element
 
 export function TonedText({ text, tone }: Toned): JSX.Element {
   return <span class={tone}>{text}</span>;
-}
-
-/** `waiting` is how many chats need the user, or null while the page cannot tell. */
-type TitleParts = { waiting: number | null; view: string; heading: string };
-
-const titleParts: TitleParts = { waiting: 0, view: "", heading: "" };
-
-/**
- * Updates the given parts of the browser tab's title. `Frame` sets `waiting` and `view`, and `Heading` sets `heading`.
- */
-export function setTitle(some: Partial<TitleParts>): void {
-  const { waiting, view, heading } = Object.assign(titleParts, some);
-  // If the count is unknown, the title says "Out of date". A title with no count would imply that no chat is waiting.
-  const names = [waiting === null && "Out of date", heading, view, "nem"];
-  document.title = `${waiting ? `(${waiting}) ` : ""}${names.filter(Boolean).join(" · ")}`;
 }

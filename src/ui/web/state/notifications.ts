@@ -3,6 +3,7 @@
 import { useEffect, useRef } from "preact/hooks";
 import type { BoardRow } from "../../../app/live/board.js";
 import { printable } from "../../../core/printable.js";
+import { asMishap } from "../../../core/status/state.js";
 import { rowId } from "../../shared/dismissal.js";
 import { describeReasonOrPhase, stateLabel } from "../../shared/labels/board.js";
 
@@ -47,6 +48,5 @@ export function useNotifications(waiting: readonly BoardRow[] | undefined): void
 /** The end of a notification's title. A chat that crashed, failed or hit a limit "has stopped", and is not "ready". */
 function describeState(row: BoardRow): string {
   if (row.state === "needs-input") return "needs input";
-  const { text } = stateLabel(row);
-  return text === row.state ? "is ready" : `has stopped: ${text}`;
+  return asMishap(row.reason) ? `has stopped: ${stateLabel(row).text}` : "is ready";
 }
