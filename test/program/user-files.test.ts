@@ -49,7 +49,8 @@ describe.each([
     fs.linkSync(home.path(CONFIG), home.path("linked.toml"));
     for (const one of earlier) await home.text(one);
     const before = snapshot(home);
-    await home.text(command);
+    // Setup writes the path of its own Node, so the expected files must come from the Node that the tests start.
+    expect((await home.spawn(command)).status).toBe(0);
     const after = snapshot(home);
     await home.text(opposite);
     return { home, before, after };
