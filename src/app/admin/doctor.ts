@@ -17,7 +17,7 @@ import type { Host } from "../host.js";
 import { sync } from "../ingest/import-files.js";
 import { failureLogPath, readLoggedFailures } from "../live/failure-log.js";
 import { findFollower } from "../live/follower-process.js";
-import { checkNotifying, type NotifyHealth } from "../notify/notify.js";
+import { checkNotifying, type NotifyHealth } from "../notify/health.js";
 import type { WaitCeilingFigures } from "../runs/stalls.js";
 import { compareWithWaitCeiling } from "../runs/stalls.js";
 import { listClientWarnings } from "../scope/history.js";

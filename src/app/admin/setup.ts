@@ -15,6 +15,7 @@ import { type AgentSetup, listChangedParts, type SetupPart } from "../../sources
 import { configPath, parseConfig, salvageConfig } from "../config/file.js";
 import type { Host } from "../host.js";
 import { stopFollower } from "../live/follower-process.js";
+import { listDestinations } from "../notify/destinations.js";
 import { readDurationOption } from "../scope/options.js";
 import { defineUseCase } from "../use-case.js";
 import { writeSetting } from "./config.js";
@@ -88,7 +89,7 @@ export const planSetup = defineUseCase({
       plan,
       files: plan.changes.map((change) => summariseChange(change, labelsByPath.get(change.path) ?? null)),
       startsFollower: installsHooks && config.background,
-      lacksNoticePlace: installsHooks && !(config.notifyUrl || config.notifyCommand || config.notifyDesktop),
+      lacksNoticePlace: installsHooks && listDestinations(config).length === 0,
       notes: [...new Set(notes.flatMap((own) => own ?? [])), ...closingNotes],
       unshown: undo ? [] : [journal.toChange()],
       finish() {

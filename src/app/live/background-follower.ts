@@ -7,6 +7,7 @@ import { type ChildProcess, spawn } from "node:child_process";
 import { existsSync, type FSWatcher, rmSync, utimesSync, watch } from "node:fs";
 import { basename, dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import type { ProcessStatus } from "../../core/status/process.js";
 import { isBusyState } from "../../core/status/state.js";
 import { MINUTE_MS, SECOND_MS } from "../../core/time/durations.js";
 import { explainError } from "../../platform/errors.js";
@@ -230,7 +231,8 @@ class BackgroundFollower {
     if (wasWoken || isRoundDue || isNoticeDue) return true;
 
     if (!existsSync(followerFile(dataFolder, "statuses"))) return true;
-    return this.follower.hasOtherChanges() || hasAnyStatusChanged(active, this.host, nowMs);
+    const processes = listAgentProcesses(this.host);
+    return this.follower.hasOtherChanges(processes) || hasAnyStatusChanged(active, processes, nowMs);
   }
 
   private async makeRound(): Promise<TimedRound> {
@@ -335,9 +337,11 @@ function isActive({ status }: LiveChat): boolean {
  * Whether a chat's status has changed with no new event, as when its process has gone or it has been silent for too
  * long.
  */
-function hasAnyStatusChanged(liveChats: readonly LiveChat[], host: Host, nowMs: number): boolean {
-  if (liveChats.length === 0) return false;
-  const processes = listAgentProcesses(host);
+function hasAnyStatusChanged(
+  liveChats: readonly LiveChat[],
+  processes: ReadonlyMap<string, ProcessStatus>,
+  nowMs: number,
+): boolean {
   return liveChats.some(({ chat, status }) => {
     const { state, isSilent } = computeProgress(chat, processes.get(chat.id), nowMs, status.written);
     return state !== status.state || isSilent !== status.isSilent;

@@ -2,9 +2,11 @@
 
 import { statSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
+import type { ProcessStatus } from "../../core/status/process.js";
 import { withDefaultCaps } from "../../core/time/span.js";
 import { findFiles, type Place } from "../../platform/files/find-files.js";
 import { FolderWatch } from "../../platform/files/folder-watch.js";
+import { identifyFile } from "../../platform/files/identity.js";
 import { listAgentProcesses } from "../../sources/index.js";
 import { isDerivationCurrent } from "../../store/derivation/derive.js";
 import { isStoreOutdated, type OpenOptions, storePath } from "../../store/open.js";
@@ -58,8 +60,8 @@ export type CatchUpOptions = {
 
 type OpenedStore = {
   readonly store: Store;
-  /** The file's inode, which shows whether the file has since been moved or replaced. */
-  readonly fileId: bigint | undefined;
+  /** The file's identity, which shows whether the file has since been moved or replaced. */
+  readonly fileId: string;
   /** The store's change counter when the scope was last loaded. */
   counter: string;
 };
@@ -127,12 +129,12 @@ export class Follower {
    * Whether `catchUp` may find anything beside new events: a new chat, a changed config or process, or another
    * program's write to the store. It does not open the store.
    */
-  hasOtherChanges(): boolean {
+  hasOtherChanges(processes: ReadonlyMap<string, ProcessStatus>): boolean {
     return (
       this.isSearchDue() ||
       !isDeepStrictEqual(this.fingerprintStore(), this.closedStoreFingerprint) ||
       !isDeepStrictEqual(this.fingerprintConfig(), this.seen?.config) ||
-      !isDeepStrictEqual(listAgentProcesses(this.host), this.seen?.processes)
+      !isDeepStrictEqual(processes, this.seen?.processes)
     );
   }
 
@@ -238,8 +240,8 @@ export class Follower {
     return fingerprintFiles([namedPlace(storePath(this.host.dataFolder))]);
   }
 
-  private identifyStore(): bigint | undefined {
-    return statSync(storePath(this.host.dataFolder), { bigint: true, throwIfNoEntry: false })?.ino;
+  private identifyStore(): string {
+    return identifyFile(storePath(this.host.dataFolder));
   }
 }
 

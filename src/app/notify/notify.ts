@@ -1,15 +1,10 @@
-/**
- * Sends each notice once to each destination, retries after a failure, and reports the state of sending to
- * `nem doctor`.
- */
+/** Sends each notice once to each destination, and retries after a failure. */
 
 import { DAY_MS, MINUTE_MS, SECOND_MS } from "../../core/time/durations.js";
-import { explainError, Failure } from "../../platform/errors.js";
+import { explainError } from "../../platform/errors.js";
 import type { Delivery } from "../../platform/notify.js";
 import { salvageConfig } from "../config/file.js";
-import type { Config } from "../config/settings.js";
 import type { Host } from "../host.js";
-import { selectFollowerVariables } from "../host.js";
 import type { Scope } from "../scope/scope.js";
 import { type Destination, listDestinations, type Notice } from "./destinations.js";
 import { addToOutbox, deliver, dropNotices, listWaiting, tidyOutbox, type WaitingNotice } from "./outbox.js";
@@ -225,54 +220,4 @@ export function dropHiddenNotices({ host, history, isDemo }: Scope): void {
     if (isTransient || project === null) return false;
     return chat === null ? !history.projectsByName.has(project) : !history.chats.some(({ id }) => id === chat);
   });
-}
-
-export type NotifyHealth = {
-  /** The program of `notify_command`. */
-  readonly program: string | null;
-  readonly destinations: readonly DestinationHealth[];
-  /** How many notices could not be sent yet. */
-  readonly waiting: number;
-  /** Why the test message failed, or else why the latest waiting notice did. */
-  readonly problem: string | null;
-  readonly test: "sent" | "failed" | null;
-};
-
-/** `problem` is why the test message failed, if one was sent. */
-export type DestinationHealth = Pick<Destination, "setting" | "target"> & { readonly problem: string | null };
-
-export async function checkNotifying(host: Host, config: Config, sendsTest: boolean): Promise<NotifyHealth> {
-  const configured = listDestinations(config);
-  if (sendsTest && configured.length === 0) {
-    throw new Failure(
-      "notices have nowhere to go. Set notify_url, notify_desktop or notify_command, as in: nem config notify_desktop true",
-    );
-  }
-  const destinations = await Promise.all(
-    configured.map(async (destination): Promise<DestinationHealth> => {
-      const delivery = sendsTest ? await sendTest(host, config, destination) : undefined;
-      return { setting: destination.setting, target: destination.target, problem: delivery?.problem ?? null };
-    }),
-  );
-  const waiting = listWaiting(host.dataFolder).filter((notice) =>
-    configured.some(({ setting }) => setting === notice.destination),
-  );
-  const testProblem = destinations.find(({ problem }) => problem)?.problem;
-  const testResult = testProblem ? "failed" : "sent";
-  return {
-    program: config.notifyCommand?.[0] ?? null,
-    destinations,
-    waiting: waiting.length,
-    problem: testProblem ?? waiting.findLast(({ problem }) => problem)?.problem ?? null,
-    test: sendsTest ? testResult : null,
-  };
-}
-
-async function sendTest(host: Host, config: Config, destination: Destination): Promise<Delivery> {
-  const wording = await host.loadWording();
-  const message = { kind: "test", chat: null, project: null, ...wording.describeNotice({ type: "test" }) };
-  // The test gets only the follower's environment variables. Otherwise a command that needs one of the shell's
-  // variables would pass the test, and then fail in the follower.
-  const environment = config.background ? { ...host, variables: selectFollowerVariables(host) } : host;
-  return destination.send(message, environment);
 }

@@ -8,7 +8,7 @@ import {
   type SourceHealth,
 } from "../../../app/admin/doctor.js";
 import { loadConfig } from "../../../app/config/file.js";
-import { checkNotifying, type DestinationHealth, type NotifyHealth } from "../../../app/notify/notify.js";
+import { checkNotifying, type DestinationHealth, type NotifyHealth } from "../../../app/notify/health.js";
 import { count, groupThousands } from "../../../core/numbers.js";
 import { printable } from "../../../core/printable.js";
 import { ago } from "../../../core/time/durations.js";
