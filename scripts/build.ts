@@ -11,7 +11,7 @@ import { plainStringWidth } from "./building/string-width.js";
 
 rmSync("dist", { recursive: true, force: true });
 
-const compilerFlags = "-O3 --runtime stub --enable simd --noAssert --initialMemory 2".split(" ");
+const compilerFlags = "-O3 --runtime stub --enable simd --noAssert --initialMemory 3".split(" ");
 const kernel = await asc.main(["wasm/skim.ts", "-o", "dist/skim.wasm", ...compilerFlags]);
 if (kernel.error) throw new Error(String(kernel.stderr));
 

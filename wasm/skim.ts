@@ -14,16 +14,20 @@ const FIRST_NODE = 4;
 /** Such strings are listed as the keys of this node. */
 const LISTED = 0;
 
-/** The kinds of token. A `Plain` string is ASCII with no escapes, and `Json` is anything that needs a parser. */
+/**
+ * The kinds of token. A `Plain` string is ASCII with no escapes, and is copied as it is. Any other string is `Wide`, and
+ * is decoded to UTF-16. `Json` is a value that is left in the line, for a parser.
+ */
 enum Token {
   Close = 0,
   OpenObject = 1,
   OpenArray = 2,
   Plain = 3,
-  Json = 4,
-  True = 5,
-  False = 6,
-  Null = 7,
+  Wide = 4,
+  Json = 5,
+  True = 6,
+  False = 7,
+  Null = 8,
 }
 
 /** Open addressing. A slot holds the hash of a node and a key, that key's rule, and its place among the node's keys. */
@@ -31,15 +35,17 @@ const SLOTS = 2048;
 const SLOT_BYTES = 12;
 const TABLE = memory.data(SLOTS * SLOT_BYTES, 4);
 
-/** A token is two numbers: its place times 8 plus its kind, and where its text ends. The texts lie end to end. */
+/** A token is four numbers: its kind, its key's place, and where its text starts and ends. */
+const TOKEN_BYTES = 16;
 const MOST_TOKENS = 8192;
-export const TOKENS = memory.data(MOST_TOKENS * 8, 4);
+export const TOKENS = memory.data(MOST_TOKENS * TOKEN_BYTES, 4);
 /** What lies above this is for the caller to divide. */
-export const FREE: usize = 128 * 1024;
+export const FREE: usize = 192 * 1024;
 
 const DEEPEST = 200;
 const QUOTE = 0x22;
 const BACKSLASH = 0x5c;
+const SLASH = 0x2f;
 const COMMA = 0x2c;
 const COLON = 0x3a;
 const OPEN_BRACE = 0x7b;
@@ -47,7 +53,8 @@ const CLOSE_BRACE = 0x7d;
 const CLOSE_BRACKET = 0x5d;
 
 let end: usize = 0;
-let out: usize = 0;
+let plainEnd: usize = 0;
+let wideEnd: usize = 0;
 let tokens = 0;
 let isPassedOver = false;
 
@@ -63,17 +70,18 @@ export function want(node: i32, key: usize, length: usize, rule: i32, place: i32
 }
 
 /**
- * A line feed must follow the line. Returns where the texts end, 1 for a record that is passed over, or 0 if the
- * line is not one whole object.
+ * A line feed must follow the line. The plain strings are put end to end from `plain` on, and the wide ones from `wide`
+ * on. Returns where the plain strings end, 1 for a record that is passed over, or 0 if the line is not one whole object.
  */
-export function skim(line: usize, lineEnd: usize, root: i32, texts: usize): usize {
+export function skim(line: usize, lineEnd: usize, root: i32, plain: usize, wide: usize): usize {
   end = lineEnd;
-  out = texts;
+  plainEnd = plain;
+  wideEnd = wide;
   tokens = 0;
   isPassedOver = false;
   const after: usize = byteAt(line) === OPEN_BRACE ? value(line, root, 0, 0) : 0;
   if (isPassedOver) return byteAt(end - 1) === CLOSE_BRACE ? 1 : 0;
-  return after !== 0 && pastSpace(after) === end && tokens <= MOST_TOKENS ? out : 0;
+  return after !== 0 && pastSpace(after) === end && tokens <= MOST_TOKENS ? plainEnd : 0;
 }
 
 // Each function below takes where something starts, and returns where it ends, or 0 if it is malformed.
@@ -95,15 +103,15 @@ function value(at: usize, rule: i32, place: i32, depth: i32): usize {
     isPassedOver = rule === UNLESS ? listedBy === UNLESS : listedBy !== ONLY;
     if (isPassedOver) return 0;
   }
-  if (first === QUOTE) keepString(at, rule > DROP ? after - 1 : pastCharacters(at + 1, after - 1, -rule), place);
+  if (first === QUOTE) {
+    const cut = rule > DROP ? after - 1 : pastCharacters(at + 1, after - 1, -rule);
+    return keepString(at + 1, cut, place) ? after : 0;
+  }
   // Where only the start of a text is wanted, anything else is of no use.
-  else if (rule < DROP || (after - at === 4 && load<u32>(at) === 0x6c6c756e)) emit(Token.Null, place);
+  if (rule < DROP || (after - at === 4 && load<u32>(at) === 0x6c6c756e)) emit(Token.Null, place);
   else if (after - at === 4 && load<u32>(at) === 0x65757274) emit(Token.True, place);
   else if (after - at === 5 && first === 0x66 && load<u32>(at + 1) === 0x65736c61) emit(Token.False, place);
-  else {
-    copy(at, after);
-    emit(Token.Json, place);
-  }
+  else emit(Token.Json, place, at, after);
   return after;
 }
 
@@ -211,33 +219,120 @@ function byteAt(at: usize): i32 {
   return load<u8>(at);
 }
 
-function emit(kind: Token, place: i32): void {
+function emit(kind: Token, place: i32, start: usize = 0, after: usize = 0): void {
   if (tokens < MOST_TOKENS) {
-    store<i32>(TOKENS + tokens * 8, place * 8 + kind);
-    store<i32>(TOKENS + tokens * 8, <i32>out, 4);
+    const token = TOKENS + tokens * TOKEN_BYTES;
+    store<i32>(token, kind);
+    store<i32>(token, place, 4);
+    store<usize>(token, start, 8);
+    store<usize>(token, after, 12);
   }
   tokens++;
 }
 
-/** Keeps a string from its opening quote up to `cut`, and closes it. */
-function keepString(start: usize, cut: usize, place: i32): void {
-  const isPlain = copy(start, cut);
-  store<u8>(out++, QUOTE);
-  emit(isPlain ? Token.Plain : Token.Json, place);
+// The functions below keep a string's characters, which lie from `start` up to `after`.
+
+/** False if the string is not valid JSON in valid UTF-8. */
+function keepString(start: usize, after: usize, place: i32): bool {
+  if (copyIfPlain(start, after)) {
+    emit(Token.Plain, place, plainEnd, plainEnd + (after - start));
+    plainEnd += after - start;
+    return true;
+  }
+  const wideStart = wideEnd;
+  if (!decodeString(start, after)) return false;
+  emit(Token.Wide, place, wideStart, wideEnd);
+  return true;
 }
 
-/** Returns whether the bytes were all ASCII that needs no unescaping. It may write 15 bytes too many. */
-function copy(start: usize, after: usize): bool {
-  let special = 0;
+/** It may write 15 bytes too many. */
+function copyIfPlain(start: usize, after: usize): bool {
   for (let at = start; at < after; at += 16) {
     const bytes = v128.load(at);
-    v128.store(out + (at - start), bytes);
-    // Taken as signed, every byte above ASCII is below a space too.
-    const found = i8x16.bitmask(
-      v128.or(i8x16.lt_s(bytes, i8x16.splat(0x20)), i8x16.eq(bytes, i8x16.splat(<i8>BACKSLASH))),
-    );
-    special |= after - at >= 16 ? found : found & ((1 << (<i32>(after - at))) - 1);
+    v128.store(plainEnd + (at - start), bytes);
+    if (countPlainBytes(bytes) < min(after - at, 16)) return false;
   }
-  out += after - start;
-  return special === 0;
+  return true;
+}
+
+/** How many bytes come before the first that is a backslash, a control character or not ASCII. */
+function countPlainBytes(bytes: v128): usize {
+  // Taken as signed, every byte above ASCII is below a space too.
+  const special = v128.or(i8x16.lt_s(bytes, i8x16.splat(0x20)), i8x16.eq(bytes, i8x16.splat(<i8>BACKSLASH)));
+  return ctz(i8x16.bitmask(special) | (1 << 16));
+}
+
+/** V8 would first decode the UTF-8 and then parse it as JSON, which costs a first import about 4% more CPU time. */
+function decodeString(start: usize, after: usize): bool {
+  let at = start;
+  while (at < after) {
+    const bytes = v128.load(at);
+    v128.store(wideEnd, i16x8.extend_low_i8x16_u(bytes));
+    v128.store(wideEnd, i16x8.extend_high_i8x16_u(bytes), 16);
+    const plainBytes = min(countPlainBytes(bytes), after - at);
+    at += plainBytes;
+    wideEnd += 2 * plainBytes;
+    if (plainBytes === 16 || at === after) continue;
+    at = byteAt(at) === BACKSLASH ? decodeEscape(at) : decodeCharacter(at);
+    if (at === 0) return false;
+  }
+  return at === after;
+}
+
+function decodeEscape(start: usize): usize {
+  const letter = byteAt(start + 1);
+  const unit = letter === 0x75 ? readHexUnit(start + 2) : readEscapeLetter(letter);
+  if (unit < 0) return 0;
+  putUnit(unit);
+  return start + (letter === 0x75 ? 6 : 2);
+}
+
+/** The character that a backslash and this letter stand for, or -1. */
+function readEscapeLetter(letter: i32): i32 {
+  if (letter === 0x6e) return 0x0a; // n
+  if (letter === QUOTE || letter === BACKSLASH || letter === SLASH) return letter;
+  if (letter === 0x74) return 0x09; // t
+  if (letter === 0x72) return 0x0d; // r
+  if (letter === 0x62) return 0x08; // b
+  if (letter === 0x66) return 0x0c; // f
+  return -1;
+}
+
+/** The value of four hexadecimal digits, or -1. */
+function readHexUnit(start: usize): i32 {
+  let unit = 0;
+  for (let at = start; at < start + 4; at++) {
+    const byte = byteAt(at);
+    if (isIn(byte, 0x30, 0x39)) unit = 16 * unit + (byte - 0x30);
+    else if (isIn(byte | 0x20, 0x61, 0x66)) unit = 16 * unit + 10 + ((byte | 0x20) - 0x61);
+    else return -1;
+  }
+  return unit;
+}
+
+/** Decodes a character of two to four bytes. */
+function decodeCharacter(start: usize): usize {
+  const lead = byteAt(start);
+  if (!isIn(lead, 0xc2, 0xf4)) return 0;
+  const length = lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
+  let point = lead & (0x7f >> length);
+  for (let at = start + 1; at < start + length; at++) {
+    if ((byteAt(at) & 0xc0) !== 0x80) return 0;
+    point = (point << 6) | (byteAt(at) & 0x3f);
+  }
+  // UTF-8 allows neither a longer spelling than a character needs, nor half of a surrogate pair.
+  if (length === 3 && (point < 0x800 || isIn(point, 0xd800, 0xdfff))) return 0;
+  if (length === 4) {
+    if (!isIn(point, 0x10000, 0x10ffff)) return 0;
+    putUnit(0xd800 + ((point - 0x10000) >> 10));
+    putUnit(0xdc00 + (point & 0x3ff));
+  } else {
+    putUnit(point);
+  }
+  return start + length;
+}
+
+function putUnit(unit: i32): void {
+  store<u16>(wideEnd, unit);
+  wideEnd += 2;
 }

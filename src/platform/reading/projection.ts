@@ -1,7 +1,7 @@
 /**
  * Which fields of a JSON record the skimmer keeps. Each key has one of these rules: `true` keeps its whole value; a
  * number N keeps the first N characters of a string; a nested projection applies to an object, or to each object of a
- * list; a `RecordFilter` may skip the whole record.
+ * list, and keeps any other value whole; a `RecordFilter` may skip the whole record.
  */
 export type Projection = { readonly [key: string]: true | number | Projection | RecordFilter };
 
@@ -20,3 +20,6 @@ export class RecordFilter {
 export function wholeFields(keys: string): Projection {
   return Object.fromEntries(keys.split(" ").map((key) => [key, true]));
 }
+
+/** A projection that keeps the whole text of a message's content, be that a string or a list of blocks. */
+export const WHOLE_TEXT: Projection = { text: true };

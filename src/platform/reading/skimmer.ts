@@ -15,7 +15,7 @@ type Kernel = {
   readonly TOKENS: { readonly value: number };
   readonly FREE: { readonly value: number };
   want(node: number, key: number, length: number, rule: number, place: number): number;
-  skim(line: number, lineEnd: number, root: number, texts: number): number;
+  skim(line: number, lineEnd: number, root: number, plain: number, wide: number): number;
 };
 
 /** Declared here because Node's types lack `WebAssembly`. */
@@ -29,9 +29,13 @@ const CLOSE = 0;
 const OPEN_OBJECT = 1;
 const OPEN_ARRAY = 2;
 const PLAIN = 3;
-const PARSED = 4;
-const TRUE = 5;
-const FALSE = 6;
+const WIDE = 4;
+const JSON_TEXT = 5;
+const TRUE = 6;
+const FALSE = 7;
+
+/** A token is four numbers: its kind, the position of its key in the projection, and where its text starts and ends. */
+const TOKEN_LENGTH = 4;
 
 /**
  * The codes for what the kernel does with a key. A negative code -N keeps N characters of a string, and a code of
@@ -46,8 +50,8 @@ const LISTED = 0;
  */
 const PASSED_OVER = 1;
 
-/** A chunk is small enough to stay in the processor's cache between the read and the skim. */
-const CHUNK_BYTES = 512 * 1024;
+/** A chunk is small enough to stay in the processor's cache, and large enough that few lines lie across two. */
+const CHUNK_BYTES = 1024 * 1024;
 /**
  * A line longer than this is left to `JSON.parse`. A buffer of this size is reserved, but uses no memory until a line
  * fills it.
@@ -74,10 +78,12 @@ class Skimmer {
   private readonly tokens: Int32Array;
   /** The offset in the kernel's memory to which a line from outside the chunk is copied. */
   private readonly scratchAt: number;
-  /** The offset at which the kernel puts the texts that it keeps. */
-  private readonly textsAt: number;
+  /** The offsets at which the kernel puts the plain strings that it keeps, and the others, as UTF-16. */
+  private readonly plainAt: number;
+  private readonly wideAt: number;
   private readonly nodes = new Map<Projection, Node>();
-  private texts = "";
+  /** The current line's plain strings, end to end. */
+  private plain = "";
   /** The index in `tokens` of the next token to read. */
   private token = 0;
 
@@ -87,8 +93,9 @@ class Skimmer {
     this.kernel = new WebAssembly.Instance(new WebAssembly.Module(bytes)).exports;
     const { memory, FREE, TOKENS } = this.kernel;
     this.scratchAt = FREE.value + CHUNK_BYTES;
-    this.textsAt = this.scratchAt + LONGEST_SKIMMED_BYTES + PAGE_BYTES;
-    memory.grow((this.textsAt + LONGEST_SKIMMED_BYTES) / PAGE_BYTES);
+    this.plainAt = this.scratchAt + LONGEST_SKIMMED_BYTES + PAGE_BYTES;
+    this.wideAt = this.plainAt + LONGEST_SKIMMED_BYTES + PAGE_BYTES;
+    memory.grow((this.wideAt + 2 * LONGEST_SKIMMED_BYTES) / PAGE_BYTES);
     this.memory = Buffer.from(memory.buffer);
     this.chunk = this.memory.subarray(FREE.value, this.scratchAt);
     this.tokens = new Int32Array(memory.buffer, TOKENS.value);
@@ -104,47 +111,61 @@ class Skimmer {
       const length = bytes.copy(this.memory, line, start, end);
       this.memory[line + length] = LINE_FEED;
     }
-    const textsEnd = this.kernel.skim(line, line + end - start, root.id, this.textsAt);
-    if (textsEnd <= PASSED_OVER) return textsEnd === PASSED_OVER ? null : undefined;
-    this.texts = this.memory.toString("latin1", this.textsAt, textsEnd);
-    this.token = 0;
+    const plainEnd = this.kernel.skim(line, line + end - start, root.id, this.plainAt, this.wideAt);
+    if (plainEnd <= PASSED_OVER) return plainEnd === PASSED_OVER ? null : undefined;
+    this.plain = this.memory.toString("latin1", this.plainAt, plainEnd);
+    // The first token opens the record.
+    this.token = TOKEN_LENGTH;
     try {
-      const record = this.readValue(root);
-      return isRecord(record) ? record : undefined;
+      return this.readObject(root);
     } catch {
       // A kept value is not valid JSON. The line goes to the plain parser, which reports it.
       return undefined;
     }
   }
 
-  /**
-   * Builds one value from the next tokens. A token is two numbers: first `8 * position + kind`, where the position is
-   * its key's in the projection, and then the offset at which its text ends.
-   */
+  /** Builds one value from the next tokens. */
   private readValue(node: Node | undefined): unknown {
-    const { tokens, textsAt } = this;
-    const at = this.token;
-    this.token += 2;
-    const kind = (tokens[at] ?? 0) % 8;
-    if (kind === PLAIN || kind === PARSED) {
-      // The texts lie end to end, so this one starts where the previous token's ends.
-      const start = tokens[at - 1] ?? 0;
-      const end = tokens[at + 1] ?? 0;
-      // A plain string needs only its quotes cut off.
-      if (kind === PLAIN) return this.texts.slice(start + 1 - textsAt, end - 1 - textsAt);
-      return this.readWholeNumber(start, end) ?? JSON.parse(this.memory.toString("utf8", start, end));
+    const { tokens, token } = this;
+    const start = tokens[token + 2] ?? 0;
+    const end = tokens[token + 3] ?? 0;
+    this.token += TOKEN_LENGTH;
+    switch (tokens[token]) {
+      case PLAIN:
+        return this.plain.slice(start - this.plainAt, end - this.plainAt);
+      case WIDE:
+        return this.memory.toString("utf16le", start, end);
+      case JSON_TEXT:
+        return this.readWholeNumber(start, end) ?? JSON.parse(this.memory.toString("utf8", start, end));
+      case OPEN_OBJECT:
+        return node && this.readObject(node);
+      case OPEN_ARRAY:
+        return this.readArray(node);
+      case TRUE:
+        return true;
+      case FALSE:
+        return false;
+      default:
+        return null;
     }
-    if (kind === TRUE) return true;
-    if (kind === FALSE) return false;
-    if (!node || (kind !== OPEN_OBJECT && kind !== OPEN_ARRAY)) return null;
+  }
 
-    const values: unknown[] = kind === OPEN_ARRAY ? [] : new Array(node.children.length);
-    for (let next = tokens[this.token] ?? 0; next !== CLOSE; next = tokens[this.token] ?? 0) {
-      if (kind === OPEN_ARRAY) values.push(this.readValue(node));
-      else values[next >> 3] = this.readValue(node.children[next >> 3]);
+  private readObject({ children, build }: Node): Skimmed {
+    const { tokens } = this;
+    const values: unknown[] = new Array(children.length);
+    while (tokens[this.token] !== CLOSE) {
+      const place = tokens[this.token + 1] ?? 0;
+      values[place] = this.readValue(children[place]);
     }
-    this.token += 2;
-    return kind === OPEN_ARRAY ? values : node.build(values);
+    this.token += TOKEN_LENGTH;
+    return build(values);
+  }
+
+  private readArray(node: Node | undefined): unknown[] {
+    const values: unknown[] = [];
+    while (this.tokens[this.token] !== CLOSE) values.push(this.readValue(node));
+    this.token += TOKEN_LENGTH;
+    return values;
   }
 
   /**
@@ -193,6 +214,9 @@ function chooseRule(part: Projection[string], child: Node | undefined): number {
   return child?.id ?? RULES.whole;
 }
 
+/** Projections with the same keys share a builder, so that V8 optimises it only once. */
+const buildersBySource = new Map<string, Node["build"]>();
+
 /**
  * Compiles an object literal, which gives every record one V8 layout, whatever keys it had and in whatever order.
  * Setting the keys in a loop costs a first import 8% more CPU time. The keys are nem's own, so no data reaches the
@@ -200,16 +224,14 @@ function chooseRule(part: Projection[string], child: Node | undefined): number {
  */
 function compileRecordBuilder(keys: readonly string[]): Node["build"] {
   const fields = keys.map((key, place) => `${JSON.stringify(key)}: values[${place}]`);
+  const source = `(values) => ({${fields}})`;
   // `--disallow-code-generation-from-strings` forbids `new Function`, but not `runInThisContext`.
-  const build: Node["build"] = runInThisContext(`(values) => ({${fields}})`);
+  const build: Node["build"] = buildersBySource.get(source) ?? runInThisContext(source);
+  buildersBySource.set(source, build);
   // V8 changes an object's layout when a field first holds another kind of value. Building two sample records makes
   // that happen in advance.
   for (const sample of [0, undefined]) build(keys.map(() => sample));
   return build;
-}
-
-function isRecord(value: unknown): value is Skimmed {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
 /** The thread's one skimmer. Undefined until it is first needed, and null once it has failed to start. */

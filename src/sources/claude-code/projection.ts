@@ -3,7 +3,7 @@
  * readers.
  */
 
-import { type Projection, RecordFilter, wholeFields } from "../../platform/reading/projection.js";
+import { type Projection, RecordFilter, WHOLE_TEXT, wholeFields } from "../../platform/reading/projection.js";
 import type { Reading } from "../reading/reading.js";
 import { TOOL_INPUT } from "../tools/calls.js";
 import { getTranscriptState } from "./state.js";
@@ -31,14 +31,14 @@ export function chooseProjection(file: Reading): Projection {
   return awaitsProgress ? WITH_PROGRESS : USUAL;
 }
 
-const USUAL = buildProjection({ resultChars: RESULT_HEAD_CHARS, readsProgress: false });
-const WITH_PROGRESS = buildProjection({ resultChars: RESULT_HEAD_CHARS, readsProgress: true });
-const WITH_WHOLE_RESULTS = buildProjection({ resultChars: true, readsProgress: true });
+const USUAL = buildProjection({ resultText: RESULT_HEAD_CHARS, readsProgress: false });
+const WITH_PROGRESS = buildProjection({ resultText: RESULT_HEAD_CHARS, readsProgress: true });
+const WITH_WHOLE_RESULTS = buildProjection({ resultText: WHOLE_TEXT, readsProgress: true });
 
-/** `resultChars` is how much of a result's text is read, or true for all of it. */
-type Needs = { readonly resultChars: number | true; readonly readsProgress: boolean };
+/** `resultText` is how many characters of a result's text are read, or `WHOLE_TEXT`. */
+type Needs = { readonly resultText: number | Projection; readonly readsProgress: boolean };
 
-function buildProjection({ resultChars, readsProgress }: Needs): Projection {
+function buildProjection({ resultText, readsProgress }: Needs): Projection {
   return {
     ...wholeFields("subtype uuid timestamp sessionId requestSessionId cwd gitBranch entrypoint isSidechain agentId"),
     ...wholeFields("isMeta isCompactSummary isApiErrorMessage queueTranscriptOnly promptSource permissionMode"),
@@ -64,7 +64,7 @@ function buildProjection({ resultChars, readsProgress }: Needs): Projection {
     message: {
       ...wholeFields("id model stop_reason"),
       usage: wholeFields("output_tokens"),
-      content: { ...wholeFields("type text id name tool_use_id is_error"), content: resultChars, input: TOOL_INPUT },
+      content: { ...wholeFields("type text id name tool_use_id is_error"), content: resultText, input: TOOL_INPUT },
     },
     toolUseResult: {
       ...wholeFields("status agentId resumedAgentId taskId backgroundTaskId timeoutMs description"),

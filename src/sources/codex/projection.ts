@@ -2,7 +2,7 @@
  * The fields of a rollout's records that are read at all. A field that is not listed here is undefined to the readers.
  */
 
-import { type Projection, RecordFilter, wholeFields } from "../../platform/reading/projection.js";
+import { type Projection, RecordFilter, WHOLE_TEXT, wholeFields } from "../../platform/reading/projection.js";
 import type { Reading } from "../reading/reading.js";
 import { TOOL_INPUT } from "../tools/calls.js";
 import { STATUS_CHARS } from "./calls.js";
@@ -22,14 +22,14 @@ export function chooseProjection(file: Reading): Projection | undefined {
 }
 
 const USUAL = buildProjection(STATUS_CHARS);
-const WITH_WHOLE_OUTPUT = buildProjection(true);
-const IN_SANDBOX = buildProjection(true, wholeFields("aggregated_output"));
+const WITH_WHOLE_OUTPUT = buildProjection(WHOLE_TEXT);
+const IN_SANDBOX = buildProjection(WHOLE_TEXT, wholeFields("aggregated_output"));
 
 /**
- * `outputChars` is how much of a call's output is read, or true for all of it. `moreOfItem` has further fields of a
+ * `output` is how many characters of a call's output are read, or `WHOLE_TEXT`. `moreOfItem` has further fields of a
  * completed item.
  */
-function buildProjection(outputChars: number | true, moreOfItem: Projection = {}): Projection {
+function buildProjection(output: number | Projection, moreOfItem: Projection = {}): Projection {
   const limitWindow = wholeFields("used_percent window_minutes resets_at resets_in_seconds");
   return {
     timestamp: true,
@@ -47,16 +47,16 @@ function buildProjection(outputChars: number | true, moreOfItem: Projection = {}
       goal: wholeFields("status objective"),
       sandbox_policy: wholeFields("type mode"),
       collaboration_mode: wholeFields("mode"),
-      content: wholeFields("text"),
+      content: WHOLE_TEXT,
       item: {
         ...wholeFields("type id exit_code process_id source"),
         ...moreOfItem,
         duration: wholeFields("secs nanos"),
-        content: wholeFields("text"),
+        content: WHOLE_TEXT,
       },
       action: TOOL_INPUT,
       input: SCRIPT_CHARS,
-      output: outputChars,
+      output,
     },
   };
 }

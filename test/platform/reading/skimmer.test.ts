@@ -70,3 +70,38 @@ test("what is too deep or too long for the kernel is left to the plain parser", 
   expect(skimmed(`{"message":${"[".repeat(5000)}${"]".repeat(5000)}}`)).toBeUndefined();
   expect(skimmed(`{"message":[${Array(20_000).fill(1)}]}`)).toBeUndefined();
 });
+
+const skimmedBytes = (bytes) => {
+  const line = Buffer.concat([Buffer.from('{"timestamp":"'), bytes, Buffer.from('"}')]);
+  return skim(line, 0, line.length, PROJECTION);
+};
+
+test("a string is decoded as the plain parser decodes it, however its characters are spelled", () => {
+  const hexEscape = fc.integer({ min: 0, max: 0xffff }).map((unit) => unit.toString(16).padStart(4, "0"));
+  const piece = fc.oneof(
+    fc.string({ unit: "binary", maxLength: 3 }).map((text) => JSON.stringify(text).slice(1, -1)),
+    hexEscape.map((digits) => `\\u${digits}`),
+    hexEscape.map((digits) => `\\u${digits.toUpperCase()}`),
+    fc.constantFrom("\\/", "\\b", "\\f", "\\r", "\\t", "fifteen letters", "\u07ff\u0800\uffff\u{10000}\u{10ffff}"),
+  );
+  fc.assert(
+    fc.property(fc.array(piece, { maxLength: 12 }), (pieces) => {
+      const written = pieces.join("");
+      expect(skimmedBytes(Buffer.from(written))).toEqual({ timestamp: JSON.parse(`"${written}"`) });
+    }),
+    { numRuns: 2000 },
+  );
+});
+
+test.each([
+  ["an unknown escape", Buffer.from("a\\qb")],
+  ["a short hexadecimal escape", Buffer.from("\\u12")],
+  ["a raw tab", Buffer.from("a\tb")],
+  ["Latin-1", Buffer.from("café au lait", "latin1")],
+  ["a character that is cut short", Buffer.from("e6bc", "hex")],
+  ["a character spelled with too many bytes", Buffer.from("e08080", "hex")],
+  ["half of a surrogate pair", Buffer.from("eda0bd", "hex")],
+  ["a number past the last character", Buffer.from("f4908080", "hex")],
+])("a string with %s is left to the plain parser", (_, bytes) => {
+  expect(skimmedBytes(bytes)).toBeUndefined();
+});
