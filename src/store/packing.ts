@@ -34,17 +34,20 @@ export function packSourceEvents(events: readonly SourceEvent[]): Packed {
   const bytes = Buffer.allocUnsafeSlow(shapesAt + Buffer.byteLength(json));
   const view = toDataView(bytes);
   view.setUint32(0, events.length, true);
-  for (const [index, { key, atMs, ref, tokens = 0 }] of events.entries()) {
-    const at = COUNT_BYTES + index * EVENT_BYTES;
-    setUint48(view, at, key);
-    setUint48(view, at + 6, atMs);
-    view.setUint32(at + 12, ref, true);
-    view.setUint32(at + 16, indexes[index] ?? 0, true);
-    view.setUint16(at + 20, tokens, true);
-    view.setUint8(at + 22, tokens >>> 16);
-  }
+  events.forEach((event, index) => {
+    writeEvent(view, COUNT_BYTES + index * EVENT_BYTES, event, indexes[index] ?? 0);
+  });
   bytes.write(json, shapesAt);
   return bytes;
+}
+
+function writeEvent(view: DataView, at: number, { key, atMs, ref, tokens = 0 }: SourceEvent, shapeIndex: number): void {
+  setUint48(view, at, key);
+  setUint48(view, at + 6, atMs);
+  view.setUint32(at + 12, ref, true);
+  view.setUint32(at + 16, shapeIndex, true);
+  view.setUint16(at + 20, tokens, true);
+  view.setUint8(at + 22, tokens >>> 16);
 }
 
 export function countPackedEvents(packed: Packed): number {

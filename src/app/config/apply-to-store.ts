@@ -13,7 +13,7 @@ import { listVisits, saveVisibility } from "../../store/derivation/config-rows.j
 import { refreshDerived } from "../../store/derivation/derive.js";
 import { inWriteTransaction } from "../../store/driver.js";
 import { clearKeptOut } from "../../store/forgetting/forgotten.js";
-import { listChats } from "../../store/queries/chats.js";
+import { listChatLocations } from "../../store/queries/chats.js";
 import type { Db } from "../../store/schema.js";
 import { getMeta, setMeta } from "../../store/statements.js";
 import { isExcluded } from "./exclusion.js";
@@ -37,7 +37,7 @@ export async function applyConfigToStore(store: StoreWithConfig): Promise<void> 
  * Call it inside a transaction.
  */
 export async function saveConfigRows({ db, config }: StoreWithConfig): Promise<void> {
-  const chats = groupBy(await listChats(db), (chat) => isExcluded(chat, config));
+  const chats = groupBy(await listChatLocations(db), (chat) => isExcluded(chat, config));
   const shown = chats.get(false) ?? [];
   const hidden = chats.get(true) ?? [];
   const named = nameProjects(shown, config.aliases);

@@ -11,7 +11,7 @@ import { isModelOutput, UNKNOWN_TIME } from "../events.js";
 import type { TaskEnd } from "./turn.js";
 import { LONGEST_GOAL_PAUSE_MS, LONGEST_PAUSE_MS } from "./turn.js";
 
-/** A turn as the main events alone show it. Only the steps of `build.ts` see one. `Turn` explains most fields. */
+/** A turn as the main events alone show it. `Turn` explains most fields. */
 export type Draft = {
   readonly opener: Opener;
   readonly trigger: Trigger;

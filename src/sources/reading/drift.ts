@@ -6,7 +6,7 @@
 import { type ChatEvent, isModelOutput, isSubagent, LOG_THREAD, type SourceEvent } from "../../core/events.js";
 import { type Fields, parseJson } from "../../core/fields.js";
 import { orderForTurns } from "../../core/thread-traits.js";
-import { buildTurns } from "../../core/turns/build.js";
+import { draftTurns } from "../../core/turns/drafts.js";
 import type { Thread } from "./reading.js";
 
 export const DRIFT_WARNING =
@@ -52,7 +52,7 @@ function givesTurnOrLog(thread: Thread): boolean {
 
 /** A turn that only the agent's own `begin` mark opened does not count: its prompt was not recognised. */
 function hasRecognisedTurn(events: readonly SourceEvent[]): boolean {
-  const { turns } = buildTurns(events.map(toChatEvent));
+  const { turns } = draftTurns(events.map(toChatEvent));
   return turns.some(({ opener }) => opener.kind !== "begin");
 }
 

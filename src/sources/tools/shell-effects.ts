@@ -17,7 +17,7 @@ const WRITER = /^(?:sed\s(?:.*\s)?(?:-[a-zA-Z]*i|--in-place)|tee\s)/;
 const NEUTRAL = /^(?:(?:cd|export|set|echo|printf|true|sleep|for|done|fi|test|\[)(?:\s|$)|[\s)]*$)/;
 
 /** A quoted string, an escaped character or a comment. No operator in one of these counts. */
-const LITERAL = /'[^']*'|"(?:[^"\\]|\\.)*"|\\.|(?<=^|\s)#[^\n]*/gs;
+const LITERAL = /'[^']*'|"[^"\\]*(?:\\.[^"\\]*)*"|\\.|#(?<!\S#)[^\n]*/gs;
 const SUBSTITUTION = /\$\(|`|[<>]\(/;
 const REDIRECT_TO_NO_FILE = /[\d&]?>>?\s*(?:&[\d-]|\/dev\/\w+|\$null\b)/g;
 /** The group is the line that opens the here-document. */

@@ -113,12 +113,11 @@ function findSlowStep(steps: readonly string[], ranks: readonly number[], bestRa
   return steps[ranks.indexOf(bestRank)] ?? "";
 }
 
-/**
- * What may come before the program that does the work: brackets, variables, keywords, wrappers and the program's
- * folder.
- */
-const PROGRAM_PREFIX =
-  /^(?:[\s("']+|\w+=\S*\s+|(?:do|then|if|while|until|time|env|sudo|rtk|proxy|npx|bunx|uvx|xargs|timeout \S+|(?:uv|poetry|pipenv) run|(?:pnpm|npm|bundle) exec|mise (?:x|exec) --|python3?(?: -3[\d.]*)? -m)\s+|\S*\/(?=[\w.-]+(?:\s|$)))+/;
+/** A keyword, or a program that only starts another. */
+const WRAPPER = String.raw`(?:do|then|if|while|until|time|env|sudo|rtk|proxy|npx|bunx|uvx|xargs|timeout \S+|(?:uv|poetry|pipenv) run|(?:pnpm|npm|bundle) exec|mise (?:x|exec) --|python3?(?: -3[\d.]*)? -m)\s+`;
+
+/** What may come before the program that does the work: brackets, variables, wrappers and the program's folder. */
+const PROGRAM_PREFIX = new RegExp(String.raw`^(?:[\s("']+|\w+=\S*\s+|${WRAPPER}|\S*\/(?=[\w.-]+(?:\s|$)))+`);
 
 const MOST_PREFIX_ROUNDS = 5;
 
@@ -135,7 +134,7 @@ function splitSteps(command: string): string[] {
  */
 export function startAtProgram(step: string): string {
   let shortened = step.trimStart();
-  for (let round = 0; round < MOST_PREFIX_ROUNDS; round++) {
+  for (let round = 0; round < MOST_PREFIX_ROUNDS && !BARE_PROGRAM.test(shortened); round++) {
     const before = shortened;
     shortened = respellProgram(shortened).replace(PROGRAM_PREFIX, "");
     if (shortened === before) break;
@@ -175,9 +174,12 @@ for (const [unixName, windowsNames] of Object.entries(WINDOWS_EQUIVALENTS)) {
   for (const windowsName of windowsNames.split(" ")) UNIX_NAMES.set(windowsName, unixName);
 }
 
-/** The start of a step whose program needs no respelling: a plain word in lower case that is no Windows command. */
-const UNIX_SPELLING = new RegExp(
-  String.raw`^(?!(?:cmd|powershell|pwsh|${[...UNIX_NAMES.keys()].join("|")})(?:\s|$))(?:[a-z0-9_-]+(?:\s|$)|$)`,
+/**
+ * The start of a step that has nothing to strip or respell: a plain word in lower case that is neither a wrapper nor a
+ * Windows command. Nearly every step is such, and the test saves a first import about 2% of its CPU time.
+ */
+const BARE_PROGRAM = new RegExp(
+  String.raw`^(?!${WRAPPER}|(?:cmd|powershell|pwsh|${[...UNIX_NAMES.keys()].join("|")})(?:\s|$))(?:[a-z0-9_-]+(?:\s|$)|$)`,
 );
 
 /**
@@ -185,8 +187,6 @@ const UNIX_SPELLING = new RegExp(
  * backslashed folder, no extension and no Windows shell before it.
  */
 function respellProgram(step: string): string {
-  // Nearly every step ends here, which saves a first import about 2% of its CPU time.
-  if (UNIX_SPELLING.test(step)) return step;
   const [written = "", quotedPath, word] = WRITTEN_PROGRAM.exec(step) ?? [];
   const path = quotedPath ?? word;
   // An assignment to a variable is no program.

@@ -51,6 +51,12 @@ export async function listChats(db: Db): Promise<ChatSummary[]> {
   return chats.sort((a, b) => (a.first_ms ?? 0) - (b.first_ms ?? 0) || (a.id < b.id ? -1 : 1));
 }
 
+/** Where every chat began, hidden ones too, oldest first. */
+export function listChatLocations(db: Db): Promise<Pick<ChatRow, "id" | "project" | "cwd" | "remote" | "location">[]> {
+  const query = db.selectFrom("chats").select(["id", "project", "cwd", "remote", "location"]);
+  return query.orderBy("first_ms").orderBy("id").execute();
+}
+
 /** The branches of the matching turns, by chat, in the order of their first use. */
 export async function listBranchesByChat(db: Db, selection: Selection): Promise<Map<string, string[]>> {
   const rows = await matchingTurns(db, selection)
