@@ -2,7 +2,7 @@
 
 import { isAbsolute } from "node:path";
 import { normalisePath, remoteKey } from "../core/paths.js";
-import { findPoolNamesake, guessRepository } from "../core/projects.js";
+import { findPoolNamesake, guessRepository } from "../core/worktrees.js";
 import { findEnclosingRepository, isCheckout } from "../platform/git.js";
 
 /** `remote` is a hash of the repository's remote, which tells two repositories of one name apart. */

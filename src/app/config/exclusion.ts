@@ -1,11 +1,6 @@
 import { comparablePath, isWithin } from "../../core/paths.js";
-import {
-  findPoolNamesake,
-  findProjectAlias,
-  type Location,
-  pooledFolder,
-  settingMatchesPath,
-} from "../../core/projects.js";
+import { findProjectAlias, type Location, pooledFolder, settingMatchesPath } from "../../core/projects.js";
+import { findPoolNamesake } from "../../core/worktrees.js";
 import type { Config } from "./settings.js";
 
 /**

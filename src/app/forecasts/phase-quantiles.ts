@@ -4,7 +4,7 @@ import type { Project } from "../../core/projects.js";
 import { computeQuantiles } from "../../core/statistics.js";
 import type { Phase } from "../../core/turns/phases.js";
 import { FEWEST_TURNS, FEWEST_WINDOWS } from "../../forecast/forecaster.js";
-import { readPhaseChanges } from "../../store/queries/reports.js";
+import { readPhaseChanges } from "../../store/queries/work.js";
 import type { Citation, CitationScope } from "../eta-record.js";
 import { toQuantileFigures } from "../eta-record.js";
 import type { Scope } from "../scope/scope.js";

@@ -3,8 +3,8 @@
 import { iso, seconds } from "../../core/time/json-units.js";
 import { classifyGap } from "../../core/time/span.js";
 import { keepFirstEntries } from "../../core/turns/phases.js";
-import { readPhaseChanges } from "../../store/queries/reports.js";
 import { type PublicTurn, streamCalls, streamTurns } from "../../store/queries/views.js";
+import { readPhaseChanges } from "../../store/queries/work.js";
 import { listEtaOutcomes, listGuessOutcomes } from "../forecasts/eta/outcomes.js";
 import { reportRuns } from "../runs/runs.js";
 import { openScope } from "../scope/open-scope.js";

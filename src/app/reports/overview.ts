@@ -3,7 +3,7 @@
 import type { CauseSplit } from "../../core/causes/causes.js";
 import type { Histogram } from "../../core/time/json-units.js";
 import { buildHistogram } from "../../core/time/json-units.js";
-import { measureFinishedTurns } from "../../store/queries/reports.js";
+import { measureFinishedTurns } from "../../store/queries/work.js";
 import { type Calibration, scoreCalibration } from "../forecasts/calibration/calibration.js";
 import { reportStalls, type Stalls } from "../runs/stalls.js";
 import { defineReport } from "../scope/report.js";

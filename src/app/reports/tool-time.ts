@@ -4,7 +4,7 @@
  */
 
 import { iso, seconds } from "../../core/time/json-units.js";
-import { loadToolUse, type StepKind, type StepTotals, sumTimedSteps } from "../../store/queries/reports.js";
+import { loadToolUse, type StepKind, type StepTotals, sumTimedSteps } from "../../store/queries/details.js";
 import { deriveDetailsAndSelect, type Scope, toSelection } from "../scope/scope.js";
 import { type KeyedFigures, summariseTurnLengths } from "../scope/tally.js";
 

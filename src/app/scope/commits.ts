@@ -5,7 +5,7 @@ import { type Commit, createPullRequestFinder } from "../../core/commits.js";
 import type { Project } from "../../core/projects.js";
 import type { TimeRange } from "../../core/time/time-range.js";
 import { queryCommitSubjects } from "../../platform/git.js";
-import { listCommits, listPullRequests } from "../../store/queries/reports.js";
+import { listCommits, listPullRequests } from "../../store/queries/work.js";
 import type { Db } from "../../store/schema.js";
 import type { Host } from "../host.js";
 import { getProjectByName, type History, type ListedChat } from "./history.js";

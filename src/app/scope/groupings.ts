@@ -6,7 +6,7 @@ import type { CalendarUnit } from "../../core/time/calendar.js";
 import { cutByCalendar, cutInto, type Interval } from "../../core/time/intervals.js";
 import { contains } from "../../core/time/time-range.js";
 import { keepFirstEntries } from "../../core/turns/phases.js";
-import { readPhaseChanges, type TurnColumn } from "../../store/queries/reports.js";
+import { readPhaseChanges, type TurnColumn } from "../../store/queries/work.js";
 import { type ListedCommit, listCommitRanges, loadCommits, readCommitSubjects } from "./commits.js";
 import { getClient, type ListedChat } from "./history.js";
 import type { Scope } from "./scope.js";

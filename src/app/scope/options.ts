@@ -9,7 +9,7 @@ import { DEFAULT_CAPS, withDefaultCaps } from "../../core/time/span.js";
 import { LONGEST_GUESS_MS } from "../../core/turns/guesses.js";
 import { UsageError } from "../../platform/errors.js";
 import { SOURCES } from "../../sources/index.js";
-import { listTurnValues } from "../../store/queries/reports.js";
+import { listTurnValues } from "../../store/queries/work.js";
 import type { Config } from "../config/settings.js";
 import type { Options, Values } from "../use-case.js";
 import { PERIODS } from "./date-range.js";

@@ -11,16 +11,16 @@ import { buildIntervals, clip, type Interval, straddles } from "../../core/time/
 import { NO_TURN } from "../../core/time/span.js";
 import { contains, overlap, type TimeRange } from "../../core/time/time-range.js";
 import { loadChats } from "../../store/archive/load-chats.js";
+import { loadCauseTimelines } from "../../store/queries/details.js";
+import type { Selection } from "../../store/queries/selection.js";
+import { type PublicTurn, streamTurns } from "../../store/queries/views.js";
 import {
   countSelectedTurns,
-  loadCauseTimelines,
   loadIntervals,
   loadTurns,
   type MatchingTurn,
   type TurnColumn,
-} from "../../store/queries/reports.js";
-import type { Selection } from "../../store/queries/selection.js";
-import { type PublicTurn, streamTurns } from "../../store/queries/views.js";
+} from "../../store/queries/work.js";
 import { getStoredCaps } from "../../store/statements.js";
 import { getProjectByName, type ListedChat } from "./history.js";
 import { deriveDetailsAndSelect, listChatIds, listChatsInRange, type Scope, toSelection } from "./scope.js";

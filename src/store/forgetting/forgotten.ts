@@ -8,16 +8,11 @@ import { isOwnThread } from "../../core/events.js";
 import { hashKey } from "../../core/hash.js";
 import { comparablePath, lastPathParts, normalisePath } from "../../core/paths.js";
 import { createVisitJudge, type VisitJudge } from "../../core/privacy/withholding.js";
-import {
-  collectKnownRepositories,
-  isPlaceless,
-  type KnownRepositories,
-  type Location,
-  resolveRepository,
-} from "../../core/projects.js";
+import { collectKnownRepositories, type Location, resolveRepository } from "../../core/projects.js";
 import { isUniqueId, listLocalChatKeys } from "../../core/tables/chat-identity.js";
 import { threadTraits } from "../../core/thread-traits.js";
 import { canonicalForm, type HiddenNameTest, spellProject } from "../../core/timesheet/mentions.js";
+import { isPlaceless, type KnownRepositories } from "../../core/worktrees.js";
 import { joinReaders, loadThreadRows, loadThreads, unpackByReader } from "../archive/read-threads.js";
 import { type Packed, unpackEvents } from "../packing.js";
 import type { Db, TrackedTimeRow } from "../schema.js";

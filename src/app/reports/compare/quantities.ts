@@ -5,7 +5,7 @@ import type { ReplyLengths } from "../../../core/causes/timings.js";
 import { groupBy } from "../../../core/collections.js";
 import { MEAN, MEDIAN, type Sample, type Statistic, sum } from "../../../core/statistics.js";
 import { findSource } from "../../../sources/index.js";
-import { loadReplies } from "../../../store/queries/reports.js";
+import { loadReplies } from "../../../store/queries/details.js";
 import { sumTimingsByTurn, type TurnTiming } from "../../../store/queries/turn-timings.js";
 import { deriveDetailsAndSelect, type Scope } from "../../scope/scope.js";
 import { streamShownTurns } from "../../scope/work.js";

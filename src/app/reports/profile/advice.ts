@@ -2,7 +2,7 @@
 
 import { quoteForShell } from "../../../core/printable.js";
 import { iso, seconds } from "../../../core/time/json-units.js";
-import { listTimedSteps, type TimedStep } from "../../../store/queries/reports.js";
+import { listTimedSteps, type TimedStep } from "../../../store/queries/details.js";
 import { findConfiguredClient } from "../../scope/history.js";
 import { type Scope, toSelection } from "../../scope/scope.js";
 import type { AdviceFacts, FixText, Remedy } from "../../wording.js";

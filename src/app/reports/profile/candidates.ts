@@ -6,7 +6,7 @@ import { groupBy } from "../../../core/collections.js";
 import { compareSamples, computeQuantiles, MEDIAN, sum } from "../../../core/statistics.js";
 import { seconds } from "../../../core/time/json-units.js";
 import { findSource } from "../../../sources/index.js";
-import { listTimedSteps, type StepTotals, type TimedStep } from "../../../store/queries/reports.js";
+import { listTimedSteps, type StepTotals, type TimedStep } from "../../../store/queries/details.js";
 import { type Scope, toSelection } from "../../scope/scope.js";
 import type { AdviceFacts, ApprovalSubject } from "../../wording.js";
 import { type ApprovalGroup, findSubject, groupApproval, isRepeatable } from "../advice-subjects.js";

@@ -5,7 +5,7 @@ import { computeQuantiles, sum } from "../../../core/statistics.js";
 import { findSource } from "../../../sources/index.js";
 import { nameHook } from "../../../sources/remedies/hook-names.js";
 import type { ProjectSettings, RecordedHook } from "../../../sources/remedies/remedies.js";
-import type { TimedStep } from "../../../store/queries/reports.js";
+import type { TimedStep } from "../../../store/queries/details.js";
 import { getProjectByName } from "../../scope/history.js";
 import type { Scope } from "../../scope/scope.js";
 import type { Remedy } from "../../wording.js";

@@ -9,7 +9,7 @@ import { computeQuantiles, sum } from "../../../core/statistics.js";
 import type { Interval } from "../../../core/time/intervals.js";
 import { iso, seconds } from "../../../core/time/json-units.js";
 import { deriveDetails } from "../../../store/derivation/details.js";
-import { listTimedSteps, loadCauseTimelines, loadToolUse, type StepTotals } from "../../../store/queries/reports.js";
+import { listTimedSteps, loadCauseTimelines, loadToolUse, type StepTotals } from "../../../store/queries/details.js";
 import { GROUPINGS, type Grouping, isCalendarUnit, type KeyDetails } from "../../scope/groupings.js";
 import type { ListedChat } from "../../scope/history.js";
 import { defineReport } from "../../scope/report.js";

@@ -12,7 +12,7 @@ import { comparableName, type Name, NameIndex, spellProject } from "../../../cor
 import type { Phase, PhaseEntry } from "../../../core/turns/phases.js";
 import { loadForgottenNameTest } from "../../../store/forgetting/forgotten.js";
 import { listChats } from "../../../store/queries/chats.js";
-import { readPhaseChanges } from "../../../store/queries/reports.js";
+import { readPhaseChanges } from "../../../store/queries/work.js";
 import type { Config } from "../../config/settings.js";
 import type { Commits, ListedCommit } from "../../scope/commits.js";
 import { readCommitSubjects } from "../../scope/commits.js";

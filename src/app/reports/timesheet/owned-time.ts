@@ -10,7 +10,7 @@ import { cutInto } from "../../../core/time/intervals.js";
 import { overlap, type TimeRange } from "../../../core/time/time-range.js";
 import type { BilledPiece } from "../../../core/timesheet/compact.js";
 import { assignOwnership, type Owned } from "../../../core/timesheet/ownership.js";
-import { loadActions } from "../../../store/queries/reports.js";
+import { loadActions } from "../../../store/queries/details.js";
 import { type Commits, type ListedCommit, listCommitRanges } from "../../scope/commits.js";
 import { getClient, type ListedChat } from "../../scope/history.js";
 import { deriveDetailsAndSelect, isFiltered, listChatIds, type Scope, widenScope } from "../../scope/scope.js";
