@@ -59,6 +59,23 @@ test("an install from a git URL builds once, when the clone is packed", async ()
   expect(prepare({ ...fromGit, INIT_CWD: join(folder, "..") }).stdout).toContain("BUILT");
 });
 
+test.each([{ npm_config_global: "true" }, { npm_config_location: "global" }])(
+  "an install in npm's clone that inherits %o is stopped, even if build tools are found",
+  async (flag) => {
+    const { folder, prepare } = await preparable({ hasTools: true });
+    const fromGit = { _PACOTE_NO_PREPARE_: "git+file:///repository", INIT_CWD: folder, npm_package_version: "1.2.3" };
+    expect(prepare({ ...fromGit, ...flag })).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining("npm pack URL && npm install -g ./nem-timing-1.2.3.tgz"),
+    });
+  },
+);
+
+test("a global install builds when it packs the clone, as npm 12 does, or links the user's own", async () => {
+  const { folder, prepare } = await preparable({ hasTools: true });
+  expect(prepare({ npm_config_global: "true", INIT_CWD: folder }).stdout).toContain("BUILT");
+});
+
 test("with no build tools, the install says what to run", async () => {
   const { prepare } = await preparable({ hasTools: false });
   expect(prepare()).toMatchObject({ status: 1, stderr: expect.stringContaining("npm ci --include=dev") });
