@@ -25,9 +25,14 @@ type Machine = {
   readonly boot: string;
   readonly name: string;
   readonly uptimeMs: number;
+  /**
+   * The system's time, never one that `NEM_NOW` fixes. A claim's time is compared with the moment at which the machine
+   * started, which only the real clock and the uptime can give.
+   */
+  readonly nowMs: number;
 };
 
-type Claim = Omit<Machine, "uptimeMs"> & {
+type Claim = Pick<Machine, "id" | "boot" | "name"> & {
   readonly claimedAtMs: number;
   /** The folder's inode, which tells the folder that was claimed from a copy of it. */
   readonly folder: string;
@@ -53,7 +58,7 @@ export async function claimFolder(database: string, view: View = FROM_HERE): Pro
   if (!isShared(database, view)) return undefined;
   const machine = view.identify();
   const { id, boot, name } = machine;
-  const own: Claim = { id, boot, name, claimedAtMs: Date.now(), folder: readFolderInode(database) };
+  const own: Claim = { id, boot, name, claimedAtMs: machine.nowMs, folder: readFolderInode(database) };
   const path = claimPath(database);
   if (createExclusively(path, JSON.stringify(own))) return undefined;
 
@@ -80,13 +85,13 @@ function isShared(database: string, view: View): boolean {
   return view.isOnNetwork(dirname(database)) || readClaim(database).folder === readFolderInode(database);
 }
 
-function isOwnClaim(claim: Claim, { id, boot, name, uptimeMs }: Machine, database: string): boolean {
+function isOwnClaim(claim: Claim, { id, boot, name, uptimeMs, nowMs }: Machine, database: string): boolean {
   if (boot !== "" && claim.boot === boot) return true;
   if (claim.id !== id) return false;
   if (claim.name === name) return true;
   // This is the owner, restarted under a new name, or else its clone. Only a clone can have been running when the claim
   // was made. In case it is one all the same, the database must be closed, which is when SQLite removes the WAL.
-  const hasRestartedSince = claim.claimedAtMs < Date.now() - uptimeMs;
+  const hasRestartedSince = claim.claimedAtMs < nowMs - uptimeMs;
   return id !== "" && hasRestartedSince && !existsSync(`${database}-wal`);
 }
 
@@ -134,7 +139,7 @@ let ownIds: Pick<Machine, "id" | "boot"> | undefined;
 
 function identifyMachine(): Machine {
   ownIds ??= readOwnIds();
-  return { ...ownIds, name: hostname(), uptimeMs: uptime() * 1000 };
+  return { ...ownIds, name: hostname(), uptimeMs: uptime() * 1000, nowMs: Date.now() };
 }
 
 function readOwnIds(): Pick<Machine, "id" | "boot"> {

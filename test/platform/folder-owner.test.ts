@@ -8,14 +8,13 @@ import { isUnderNetworkMount, isWindowsShare } from "../../src/platform/network-
 import { openSqlite } from "../../src/platform/sqlite.js";
 import { claude, machine } from "../support/machine.js";
 
-const DESK = { id: "id-1", boot: "boot-1", name: "desk", uptimeMs: 3_600_000 };
-/** An uptime that puts the machine's start after any claim that the test has made. */
-const JUST_STARTED = -1000;
+const HOUR_MS = 3_600_000;
+const DESK = { id: "id-1", boot: "boot-1", name: "desk", uptimeMs: HOUR_MS, nowMs: Date.UTC(2026, 2, 9) };
 
 const onNetwork = (changes = {}) => ({ isOnNetwork: () => true, identify: () => ({ ...DESK, ...changes }) });
 
 describe("a folder that one machine has claimed", () => {
-  const renamed = { boot: "boot-2", name: "new", uptimeMs: JUST_STARTED };
+  const renamed = { boot: "boot-2", name: "new", nowMs: DESK.nowMs + 2 * HOUR_MS };
 
   test.each([
     ["that machine", {}, true, undefined],
