@@ -33,8 +33,11 @@ import {
 
 const READ_ONLY = { readOnlyHint: true, openWorldHint: false };
 
+/** The arguments that say whose work a report is about. */
+const TARGET_ARGUMENTS = ["target", "client", "project"] as const;
+
 /** The arguments of every tool that reports on the past. */
-const SCOPE_ARGUMENTS = ["target", "since", "until", ...FILTER_NAMES] as const;
+const SCOPE_ARGUMENTS = [...TARGET_ARGUMENTS, "since", "until", ...FILTER_NAMES] as const;
 
 const minutes = z.number().min(0).optional();
 const oneOrSeveral = z.union([z.string(), z.array(z.string())]).optional();
@@ -105,8 +108,8 @@ function buildServer(host: Host): McpServer {
     "nem_timesheet",
     {
       description: "Hours that the user can bill, by day and project, with what they were for. No minute counts twice.",
-      // The schema is strict. If an agent made up an argument such as `client` and nem ignored it, the agent would get
-      // every client's hours.
+      // The schema is strict. If an agent made up an argument such as `customer` and nem ignored it, the agent would
+      // get every client's hours.
       inputSchema: buildOptionsSchema(timesheetEntriesReport.options, [
         ...SCOPE_ARGUMENTS,
         "period",
@@ -125,7 +128,7 @@ function buildServer(host: Host): McpServer {
     {
       description:
         "Call this before giving any time estimate. Forecasts a turn, a whole task or a plan from this user's own history.",
-      inputSchema: buildOptionsSchema(estimateReport.options, ["target", "unit", "phase", "within"]).extend({
+      inputSchema: buildOptionsSchema(estimateReport.options, [...TARGET_ARGUMENTS, "unit", "phase", "within"]).extend({
         prompt: oneOrSeveral.describe(estimateReport.options.prompt.describe),
         guess: oneOrSeveral.describe(estimateReport.options.guess.describe),
         elapsed_minutes: minutes,
@@ -150,7 +153,7 @@ function buildServer(host: Host): McpServer {
     {
       description:
         "What the user's agent chats are doing now, and how much of each usage limit is used. Call it before long or parallel work.",
-      inputSchema: buildOptionsSchema(boardReport.options, ["target"]),
+      inputSchema: buildOptionsSchema(boardReport.options, TARGET_ARGUMENTS),
       annotations: READ_ONLY,
     },
     (args) => reply(() => boardReport.run(host, args), statusAnswer),

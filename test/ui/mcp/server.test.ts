@@ -76,6 +76,21 @@ test.each(["nem_duration", "nem_timeline", "nem_profile", "nem_timesheet"])("%s 
   expect(await call(tool, { ...range, branch: "no-such-branch" })).not.toBe(whole);
 });
 
+test("each report takes a client, or some projects", async () => {
+  const { home, call } = await serverWith(3, inProcess);
+  home.save(claude("other", { cwd: "/code/web" }).turn(3600, 600));
+  home.write("nem/config.json", JSON.stringify({ clients: { Acme: ["api"], Birch: ["web"] } }));
+  expect(await call("nem_duration", { client: "Birch" })).toContain("1 chat, 1 finished turn");
+  expect(await call("nem_duration", { project: ["api"] })).toContain("1 chat, 3 finished turns");
+  expect(await call("nem_duration", { project: ["api", "web"] })).toContain("2 chats, 4 finished turns");
+  expect(await call("nem_timesheet", { client: "Birch" })).toMatch(/^Birch, .*\nweb: 0\.17 h\n1 entry:/);
+
+  for (const report of ["duration", "timeline", "profile", "compare", "timesheet", "estimate", "status"]) {
+    expect(await call(`nem_${report}`, { client: "Acne" }), report).toMatch(/^error: .*Acne.*Acme/s);
+    expect(await call(`nem_${report}`, { project: ["apu"] }), report).toMatch(/^error: .*apu.*api/s);
+  }
+});
+
 test("the status names a chat that has failed, and gives each usage limit with its age", async () => {
   const { home, call } = await serverWith(1, inProcess);
   expect(await call("nem_status")).toMatch(/0 current chats\.\nUsage limits: unknown/);
