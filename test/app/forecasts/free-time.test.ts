@@ -142,6 +142,23 @@ test.each([
     expect(/may\sask\ssooner/.test(text)).toBe(mayAsk);
 });
 
+test("a crowded board of 80 columns marks each window that may be cut short, and explains the mark", async () => {
+  const cwd = "/code/a-project-with-a-long-name";
+  const running = (mode) =>
+    claude(mode, { cwd }).title("A title that is far too long to fit").user(0, "go on", { permissionMode: mode });
+  const nem = machine(
+    past(),
+    running("default").say(1, "ETA ~15m").tool(1, "Read"),
+    running("bypassPermissions").tool(1, "Read"),
+    claude("asking", { cwd }).prompt(0).call(1, "AskUserQuestion"),
+  ).at(second(5));
+  const lines = (await nem.text("watch --once")).trimEnd().split("\n");
+  const marks = lines.filter((line) => line.startsWith("working")).map((line) => line.includes(")*"));
+  expect(marks.sort()).toEqual([false, true]);
+  expect(lines.at(-1)).toBe("* may ask sooner, for a permission");
+  expect(Math.max(...lines.map(({ length }) => length))).toBe(80);
+});
+
 test("windows past 10 minutes have a record of their own, apart from the mid-turn score", async () => {
   const nem = machine(past({ typicalS: 1500 })).at(second(0));
   const { by_elapsed, promises } = await nem.json("calibration");

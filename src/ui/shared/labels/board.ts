@@ -85,23 +85,33 @@ export function boardSummary({ chats, free_s: freeS, free_held: held }: Board, n
 /** Follows the window of a chat whose mode can ask for permission. */
 export const MAY_ASK_NOTE = "may ask sooner";
 
-/** The text of the column "Needs you in". */
-export function describeWhenNeeded(row: BoardRow, clock: Clock): Toned {
+/** Whether a row shows a window that a request for permission could cut short. */
+export function mayAskSooner({ may_ask, p90_s, unusual }: BoardRow): boolean {
+  return may_ask === true && p90_s !== null && unusual !== "silent";
+}
+
+/**
+ * The text of the column "Needs you in". With a `footnoteMark`, that mark stands in for `MAY_ASK_NOTE`. It comes
+ * straight after the window, so that a narrow column does not cut it off.
+ */
+export function describeWhenNeeded(row: BoardRow, clock: Clock, footnoteMark?: string): Toned {
   if (isHeldByLimit(row, clock.nowMs)) return { text: `at ${formatResetTime(Date.parse(row.resets_at ?? ""), clock)}` };
   if (row.reason === "limit" && row.resets_at === null) return { text: "when it resets" };
   if (needsUser(row)) return { text: "now" };
   if (row.unusual === "silent")
     return { text: row.alive ? "unusually silent" : "silent, cannot tell if alive", tone: "doubtful" };
+  if (!mayAskSooner(row)) return describeForecast(row);
+  if (footnoteMark) return describeForecast(row, footnoteMark);
   const forecast = describeForecast(row);
-  return row.may_ask && row.p90_s !== null ? { ...forecast, text: `${forecast.text}, ${MAY_ASK_NOTE}` } : forecast;
+  return { ...forecast, text: `${forecast.text}, ${MAY_ASK_NOTE}` };
 }
 
-function describeForecast({ p10_s, p50_s, p90_s, basis, unusual }: BoardRow): Toned {
+function describeForecast({ p10_s, p50_s, p90_s, basis, unusual }: BoardRow, mark = ""): Toned {
   if (p10_s === null || p90_s === null) return { text: basis ? "window expired" : "unknown", tone: "quiet" };
   const window = formatWindow(p10_s * 1000, p90_s * 1000);
-  if (unusual) return { text: `${window}, unusually long`, tone: "doubtful" };
-  if (p50_s === null) return { text: basis === "declared" ? `${window} declared` : window };
-  const forecast = `~${roughLength(p50_s)} (${window})`;
+  if (unusual) return { text: `${window}${mark}, unusually long`, tone: "doubtful" };
+  if (p50_s === null) return { text: basis === "declared" ? `${window}${mark} declared` : `${window}${mark}` };
+  const forecast = `~${roughLength(p50_s)} (${window})${mark}`;
   return { text: basis === "guess" ? `${forecast} with guess` : forecast };
 }
 

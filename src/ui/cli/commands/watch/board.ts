@@ -11,17 +11,22 @@ import {
   describePlace,
   describeReasonOrPhase,
   describeWhenNeeded,
+  MAY_ASK_NOTE,
+  mayAskSooner,
   stateLabel,
 } from "../../../shared/labels/board.js";
 import { renderLatestStalls } from "../../terminal/stalls.js";
 import { type Column, noteHiddenRows, renderTable, tonedCell } from "../../terminal/table.js";
-import { headline, paint, paragraphs, wrap } from "../../terminal/text.js";
+import { headline, paint, paragraphs, remark, wrap } from "../../terminal/text.js";
 import type { View } from "../../terminal/view.js";
 
 /** In a terminal with fewer columns than this, a row's branch and pane go on a line of their own. */
 const PLACE_COLUMNS_FROM_WIDTH = 110;
 
 const INDENT = "    ";
+
+/** A row has no room for `MAY_ASK_NOTE` at 80 columns, so its window gets this mark, and the table a footnote. */
+const MAY_ASK_MARK = "*";
 
 /** The layout options of the live screen. A board that is printed once has none. */
 type LiveLayout = {
@@ -58,7 +63,10 @@ function renderRows(rows: readonly BoardRow[], view: View, live: LiveLayout | un
       ...(mayBeClosed ? renderResumeLine(row, view, INDENT) : []),
     ];
   });
-  return [head, ...body].join("\n");
+  const footnotes = rows.some(mayAskSooner)
+    ? [remark(terminal, `${MAY_ASK_MARK} ${MAY_ASK_NOTE}, for a permission`)]
+    : [];
+  return [head, ...body, ...footnotes].join("\n");
 }
 
 /** Shows, under the table, the chosen row's lines that the table has no room for. */
@@ -87,7 +95,7 @@ function listColumns(view: View, chosen: BoardRow | undefined): Column<BoardRow>
     },
     { head: "Source", cell: ({ source }) => source ?? "", fromWidth: 150 },
     { head: "Why", cell: (row) => tonedCell(describeReasonOrPhase(row)), fromWidth: 60, shrinksTo: 14 },
-    { head: "Needs you in", cell: (row) => tonedCell(describeWhenNeeded(row, view)), shrinksTo: 26 },
+    { head: "Needs you in", cell: (row) => tonedCell(describeWhenNeeded(row, view, MAY_ASK_MARK)), shrinksTo: 26 },
     {
       head: "Title",
       cell: ({ chat_name, chat, file }) => chat_name ?? (chat ? view.shortId(chat) : recordLabel(file ?? "")),
