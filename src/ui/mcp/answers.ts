@@ -180,7 +180,7 @@ const MOST_ENTRIES = 70;
 
 export function timesheetAnswer({ data: sheet, scope }: Answer<Timesheet>): string {
   const { by, without_client } = sheet;
-  const entries = roundEntriesForDisplay(sheet, MINUTE_MS).filter(({ rounded_s }) => rounded_s > 0);
+  const entries = roundEntriesForDisplay(sheet, MINUTE_MS);
   const sumHours = (some: readonly ShownEntry[]): string => `${SHEET_COLUMNS.hours.cell({ entries: some })} h`;
   const remarks = describeTotal(sheet, { countClock: 'count "clock"' });
   if (without_client.length > 0)

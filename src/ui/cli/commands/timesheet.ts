@@ -141,7 +141,7 @@ function renderTimesheet(sheet: Timesheet, view: View): string | false {
   const findWeekStartMs = ({ date }: ShownEntry): number =>
     calendar.periodAt("week", calendar.instant(new Date(`${date}T12:00Z`))).startMs;
   const weeks = [...groupBy(entries, findWeekStartMs)];
-  const heading = [view.label, describeDateRange(entries), `${sheet.count} time, in hours and minutes`]
+  const heading = [view.label, describeDateRange(sheet.entries), `${sheet.count} time, in hours and minutes`]
     .filter(Boolean)
     .join(" · ");
   const weekTables = weeks

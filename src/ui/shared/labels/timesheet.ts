@@ -5,6 +5,7 @@ import type { RowLabel, TimesheetEntry } from "../../../app/reports/timesheet/en
 import type { TimesheetStretch } from "../../../app/reports/timesheet/stretches.js";
 import type { Timesheet } from "../../../app/reports/timesheet/timesheet.js";
 import { groupBy } from "../../../core/collections.js";
+import { count } from "../../../core/numbers.js";
 import { printable, quoteForShell } from "../../../core/printable.js";
 import { sum } from "../../../core/statistics.js";
 import { formatDuration, HOUR_MS, MINUTE_MS, SECOND_MS } from "../../../core/time/durations.js";
@@ -29,16 +30,22 @@ export type ShownEntry = TimesheetEntry & { readonly shownMs: number; readonly d
 
 /**
  * Rounds each entry to a multiple of `stepMs`, so that the printed entries add up to their row's printed total, and the
- * rows to the sheet's total. Rounding each entry independently would give sums that look wrong.
+ * rows to the sheet's total. Rounding each entry independently would give sums that look wrong. An entry that the
+ * sheet's own rounding takes to nothing is left out, and `describeTotal` accounts for it.
  */
 export function roundEntriesForDisplay(sheet: Timesheet, stepMs: number): ShownEntry[] {
   const shownMs = shareOutEntries(sheet, stepMs);
   const decimalMs = shareOutEntries(sheet, HOUR_MS / 100);
-  return sheet.entries.map((entry) => ({
+  const billed = sheet.entries.filter((entry) => !roundsToNothing(entry));
+  return billed.map((entry) => ({
     ...entry,
     shownMs: shownMs.get(entry) ?? 0,
     decimalMs: decimalMs.get(entry) ?? 0,
   }));
+}
+
+function roundsToNothing({ rounded_s }: TimesheetEntry): boolean {
+  return rounded_s === 0;
 }
 
 function shareOutEntries({ entries, by }: Timesheet, stepMs: number): Map<TimesheetEntry, number> {
@@ -136,7 +143,18 @@ export function describeTotal(sheet: Timesheet, controls: Pick<ControlNames, "co
   let total = `Total ${formatToMinute(rounded_s)} (${(rounded_s / 3600).toFixed(2)} h)`;
   if (sheet.round_s)
     total += `, from ${formatToMinute(duration_s)} with each day's entries rounded ${describeRounding(sheet)}`;
-  return [`${total}.`, describeUnattended(sheet, controls.countClock), describeTracked(sheet)];
+  const remarks = [describeRoundedAway(sheet), describeUnattended(sheet, controls.countClock), describeTracked(sheet)];
+  return [`${total}.`, ...remarks.filter((remark) => remark !== undefined)];
+}
+
+function describeRoundedAway({ entries, round_s }: Timesheet): string | undefined {
+  const leftOut = entries.filter(roundsToNothing);
+  if (!round_s || leftOut.length === 0) return undefined;
+  const totalS = sum(leftOut.map(({ duration_s }) => duration_s));
+  const length = totalS < 60 ? "under a minute" : formatToMinute(totalS);
+  return leftOut.length === 1
+    ? `1 entry (${length}) rounds to nothing, and is left out.`
+    : `${count(leftOut.length, "entry", "entries")} (${length} in all) round to nothing, and are left out.`;
 }
 
 function describeTracked({ total: { tracked_s, off_s } }: Timesheet): string {

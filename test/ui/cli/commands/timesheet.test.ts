@@ -29,6 +29,34 @@ test("a week is days by projects, with totals both ways", async () => {
   ]);
 });
 
+test("what rounds to nothing is left out of the screen as of a file, and is counted under the total", async () => {
+  const home = week();
+  const remark = "2 entries (0:15 in all) round to nothing, and are left out.";
+  const rounding = "--round 12m --rounding down";
+  expect((await lines(home, rounding)).slice(2, 8)).toEqual([
+    "2026-03-09  Mon 09  Tue 10  Wed 11  Thu 12  Fri 13  Sat 14  Sun 15  Total",
+    "api              ·       ·       ·       ·       ·       ·    0:12   0:12",
+    "Total            ·       ·       ·       ·       ·       ·    0:12   0:12",
+    "",
+    "Total 0:12 (0.20 h), from 0:28 with each day's entries rounded down to 12m.",
+    remark,
+  ]);
+  const { stdout, stderr } = await home.run(`timesheet ${rounding} --format csv`);
+  expect(parse(stdout, { columns: true, bom: true })).toMatchObject([{ date: "2026-03-15", project: "api" }]);
+  expect(stderr).toContain(remark);
+  // These rows are not rounded, so none is missing.
+  expect((await home.run(`timesheet ${rounding} --format ics`)).stderr).not.toContain("to nothing");
+});
+
+test("a sheet that all rounds to nothing has no table, and still gives its time", async () => {
+  expect((await lines(week(), "web --round 1h")).slice(1, 4)).toEqual([
+    "",
+    "Total 0:00 (0.00 h), from 0:10 with each day's entries rounded to the nearest",
+    "1h.",
+  ]);
+  expect(await lines(week(), "web --round 1h")).toContain("1 entry (0:10) rounds to nothing, and is left out.");
+});
+
 test("a long name leaves the week within 80 columns", async () => {
   const home = machine(claude("a", { cwd: `/code/${"long-".repeat(20)}` }).turn(0, 60));
   expect(Math.max(...(await lines(home, "")).map(({ length }) => length))).toBeLessThanOrEqual(80);
