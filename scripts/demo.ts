@@ -1,20 +1,8 @@
-/** Writes `fixtures/demo`: three made-up working weeks, their nightly runs, and the chats that are open at the end. */
+/** Writes the history that `--demo` reads. */
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
-import { basename } from "node:path";
-import { Random } from "../fixtures/random.js";
-import { nightlyRuns } from "./demo/nightly-runs.js";
-import { openChats } from "./demo/open-chats.js";
-import { addTokens } from "./demo/tokens.js";
-import { workingDays } from "./demo/working-days.js";
+import { buildDemoFiles, DEMO_FOLDER } from "./demo/files.js";
 
-const transcripts = [...workingDays(new Random(9)), ...nightlyRuns(new Random(10)), ...openChats()];
-const random = new Random(11);
-for (const transcript of transcripts) addTokens(random, transcript);
-
-rmSync("fixtures/demo", { recursive: true, force: true });
-mkdirSync("fixtures/demo");
-for (const { id, path, text } of transcripts) {
-  // A subagent has its chat's id.
-  const name = path.includes("/subagents/") ? basename(path) : `${id.slice(0, 8)}.jsonl`;
-  writeFileSync(`fixtures/demo/${name}`, text, { flag: "wx" });
-}
+const files = buildDemoFiles();
+rmSync(DEMO_FOLDER, { recursive: true, force: true });
+mkdirSync(DEMO_FOLDER);
+for (const { name, text } of files) writeFileSync(`${DEMO_FOLDER}/${name}`, text, { flag: "wx" });

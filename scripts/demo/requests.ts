@@ -48,7 +48,7 @@ type Command = { readonly command: string; readonly usualS: number; readonly ask
 const COMMANDS: Readonly<Record<Project, Record<"check" | "test" | "build", Command>>> = {
   api: {
     check: { command: "npm run lint", usualS: 11 },
-    test: { command: "npm test", usualS: 44 },
+    test: { command: "npm test", usualS: 44, asks: true },
     build: { command: "docker build .", usualS: 85, asks: true },
   },
   web: {

@@ -18,7 +18,7 @@ import { countCallsByTool, listFailures, listWaitedCalls, type WaitedCall } from
 import { getProjectByName } from "../../scope/history.js";
 import { deriveDetailsAndSelect, NO_FILTERS, type Scope, toSelection } from "../../scope/scope.js";
 import type { AdviceFacts, Remedy } from "../../wording.js";
-import { rankChats, sampleTranscripts } from "./samples.js";
+import { rankChats, readAgentSettings, sampleTranscripts } from "./samples.js";
 
 type Approval = Extract<AdviceFacts, { kind: "approval" }>;
 
@@ -59,7 +59,7 @@ export async function findApprovalRemedy(scope: Scope, approval: Approval): Prom
   const inquiry: Inquiry = {
     scope,
     ever: { ...scope, target, sources: [source], filters: NO_FILTERS, range: ALL_TIME },
-    settings: remedies.readSettings(project.path, scope.host),
+    settings: readAgentSettings(scope, remedies, project.path),
     folder: project.path,
     cwds: new Map(scope.history.chats.map(({ id, cwd }) => [id, cwd])),
     waits: recordedWaits.length > 0 ? recordedWaits : waits,

@@ -9,7 +9,7 @@ import type { TimedStep } from "../../../store/queries/details.js";
 import { getProjectByName } from "../../scope/history.js";
 import type { Scope } from "../../scope/scope.js";
 import type { Remedy } from "../../wording.js";
-import { rankChats, sampleTranscripts } from "./samples.js";
+import { rankChats, readAgentSettings, sampleTranscripts } from "./samples.js";
 
 /** A hook's record may be dated this much later than the end of the time that was counted for it. */
 const RECORDING_MS = 1000;
@@ -21,7 +21,7 @@ export async function findHookRemedy(scope: Scope, event: string, steps: readonl
   const remedies = (await source?.remedies?.())?.default;
   if (!remedies) return { type: "unnamed-hook", hasTranscripts: true, files: [] };
   const readSettings = (project = ""): ProjectSettings =>
-    remedies.readSettings(getProjectByName(scope.history, project).path ?? scope.host.home, scope.host);
+    readAgentSettings(scope, remedies, getProjectByName(scope.history, project).path ?? scope.host.home);
 
   const sample = await sampleTranscripts(scope.store.db, remedies, "hooks", chats);
   const stepsByChat = groupBy(steps, ({ chat }) => chat);

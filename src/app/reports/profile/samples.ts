@@ -1,11 +1,12 @@
-/** Reads what the store does not hold, such as a command line, from a bounded sample of transcripts. */
+/** Reads what the store does not hold, such as a command line: a bounded sample of transcripts, and settings. */
 
 import { groupBy } from "../../../core/collections.js";
 import { sum } from "../../../core/statistics.js";
 import { readMarkedRecords } from "../../../sources/remedies/marked-records.js";
-import type { Recorded, Remedies } from "../../../sources/remedies/remedies.js";
+import type { ProjectSettings, Recorded, Remedies } from "../../../sources/remedies/remedies.js";
 import { listChatFiles } from "../../../store/queries/advice.js";
 import type { Db } from "../../../store/schema.js";
+import type { Scope } from "../../scope/scope.js";
 
 /** The most that is read for one piece of advice. */
 const SAMPLE = { chats: 30, bytes: 48 * 1024 * 1024 };
@@ -45,4 +46,9 @@ export async function sampleTranscripts(
     sample.set(chat, { calls: parts.flatMap(({ calls }) => calls), hooks: parts.flatMap(({ hooks }) => hooks) });
   }
   return sample;
+}
+
+/** An agent's settings for a project. The demo's chats did not run under the user's own, so it is given another home. */
+export function readAgentSettings({ host, isDemo }: Scope, remedies: Remedies, folder: string): ProjectSettings {
+  return remedies.readSettings(folder, isDemo ? { home: folder, variables: {} } : host);
 }
