@@ -13,9 +13,14 @@ type Attempt = { readonly call: EventOf<"call">; result: EventOf<"result"> };
 export function judgeRefusal(run: Run, report: EventOf<"report"> | undefined, hasExited: boolean): Verdict | undefined {
   const { lastTurn } = run;
   if (!lastTurn) return report?.allDenied ? makeVerdict("denied", "likely", { type: "all-calls-denied" }) : undefined;
-  if (lastTurn.awaitsSubagent) return undefined;
   const verdict = judgeRefusedQuestion(run.events) ?? judgeDenials(run.eventsWithSubagents);
   if (!verdict) return undefined;
+  if (lastTurn.awaitsSubagent) {
+    // The record of the subagent's end is missing, so a recovery may be missing too.
+    if (hasExited) return { ...verdict, certainty: "likely" };
+    // A subagent may outlast the next prompt, and recover then.
+    return run.nextPromptAtMs === null ? { ...verdict, certainty: "quiet" } : undefined;
+  }
   const mayGoOn = !hasExited && run.nextPromptAtMs === null && hasUnansweredSubagent(run);
   return mayGoOn ? { ...verdict, certainty: "quiet" } : verdict;
 }

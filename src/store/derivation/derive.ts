@@ -30,7 +30,7 @@ import { addToTail, dropTails, loadTail } from "./tails.js";
  * Raise this number when a change to the code makes the same events give different rows or views. A change to a table's
  * columns is detected without it.
  */
-export const DERIVATION_VERSION = "10";
+export const DERIVATION_VERSION = "11";
 
 export async function isDerivationCurrent(db: Db, caps: Caps): Promise<boolean> {
   return (await getMeta(db, "derivation")) === hashDerivation() && isDeepStrictEqual(await getStoredCaps(db), caps);

@@ -54,6 +54,13 @@ describe("a subagent's denial", () => {
     expect(await kinds(machine(background(), blocked().reply(1)).at(START + 30_000))).toEqual(OK);
   });
 
+  test("counts although the notification of the subagent's end was lost", async () => {
+    const unnotified = () => headless().launchSubagent(1, "a1").reply(1).exit(20, 1);
+    expect(await kinds(machine(unnotified(), blocked().reply(1)))).toEqual(LIKELY);
+    expect(await kinds(machine(unnotified(), blocked().tool(1, "Edit").reply(1)))).toEqual(OK);
+    expect(await kinds(machine(unnotified(), blocked().call(1, "Read")))).toEqual(["killed-background confirmed"]);
+  });
+
   test("counts when its file comes later, and only for its own run", async () => {
     const home = machine(foreground().reply(1).exit(1, 1).prompt(60).reply(1).exit(1, 2));
     expect(await kinds(home)).toEqual(OK);
