@@ -135,11 +135,14 @@ test("with a damaged store the command runs, a failure is told, and the run is k
   expect(await verdicts(home)).toEqual(["failed 4"]);
 });
 
-test("with no data folder to write to, the command runs", async () => {
+test("with no data folder to write to, the command runs, and runs again after a limit", async () => {
   const home = liveMachine();
-  expect(await home.spawn(wrapping("echo ran"), { NEM_HOME: `${home.write("file", "")}/nem` })).toMatchObject({
+  const api_error_params = { rate_limit_info: { resetsAt: Math.floor(Date.now() / 1000) - 600 } };
+  home.write("limit", linesOf(resultOf("run-1", { is_error: true, api_error_status: 429, api_error_params })));
+  const command = wrapping("cat limit && rm limit || echo ran", "--wait-for-limit", "1");
+  expect(await home.spawn(command, { NEM_HOME: `${home.write("file", "")}/nem` })).toMatchObject({
     status: 0,
-    stdout: "ran\n",
+    stdout: expect.stringMatching(/\nran\n$/),
   });
 });
 

@@ -75,7 +75,16 @@ export async function wrapCommand(
     }
     const wait = (): Promise<void> => sleepByWallClock(host, rerunInMs);
     await (requirement ? requirement.pauseFor(wait) : wait());
-    if (isRecorded) spool(host.dataFolder, "runs", `${attempt.run.id}-rerun`, { ...attempt.run, isRerun: true });
+    if (isRecorded) recordRerun(host, attempt);
+  }
+}
+
+/** Records that the command is started again. A failure to record that must not keep it from starting. */
+function recordRerun(host: Host, { run }: AttemptResult): void {
+  try {
+    spool(host.dataFolder, "runs", `${run.id}-rerun`, { ...run, isRerun: true });
+  } catch (error) {
+    host.warn(`cannot record that the command is run again: ${explainError(error)}`);
   }
 }
 
