@@ -60,6 +60,12 @@ test("systemd and launchd get their own escapes", async () => {
   expect(plists).toContain("<key>Hour</key><integer>2</integer><key>Minute</key><integer>0</integer>");
 });
 
+test("jobs whose names are not in Latin letters get units of their own", async () => {
+  const { print } = scheduling();
+  const nameUnit = async (name) => /nem-job-[\w-]+\.service/.exec((await print(`systemd --name ${name}`)).stdout)[0];
+  expect(await nameUnit("ночь")).not.toBe(await nameUnit("утро"));
+});
+
 test.each([
   ["cron", "crontab", true],
   ["cron", "crontab", false],

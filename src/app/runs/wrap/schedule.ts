@@ -2,6 +2,7 @@
 
 import { basename, delimiter, isAbsolute, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
+import { hashRef } from "../../../core/hash.js";
 import { UNPRINTABLE } from "../../../core/printable.js";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../../core/time/durations.js";
 import { UsageError } from "../../../platform/errors.js";
@@ -62,11 +63,10 @@ export async function planSchedule(
   const words = [...nem, "run", ...listFlagWords(flags), "--", programWord, ...command.slice(1)];
   refuseUnprintable([host.cwd, ...Object.values(variables), ...words.map((word) => word.replace(/[\n\t]/g, " "))]);
 
-  const id = `nem-job-${basename(host.cwd)}-${flags.name}`.replace(/[^A-Za-z\d]+/g, "-").replace(/-$/, "");
   const needed = nem.includes(script) ? [...folders, script] : folders;
   const fragile = needed.map((path) => (isInPackageCache(path) ? path : findReleaseFolder(path)));
   return {
-    job: { id, ...times, cwd: host.cwd, variables, words },
+    job: { id: makeJobId(host.cwd, flags.name), ...times, cwd: host.cwd, variables, words },
     watcher: {
       id: "nem-watch",
       ...listStartTimes(0, WATCH_EVERY_MS),
@@ -77,6 +77,13 @@ export async function planSchedule(
     fragileFolders: [...new Set(fragile)].filter((folder) => folder !== undefined),
     withheldVariables: Object.keys(host.variables).filter((name) => CREDENTIAL.test(name) && host.variables[name]),
   };
+}
+
+/** A unit's name must be ASCII. Other letters are left out, and a hash stands for them, so that two jobs stay apart. */
+function makeJobId(cwd: string, name: string): string {
+  const fullName = `nem-job-${basename(cwd)}-${name}`;
+  const hash = /\P{ASCII}/u.test(fullName) ? hashRef(fullName).toString(16) : "";
+  return `${fullName}-${hash}`.replace(/[^A-Za-z\d]+/g, "-").replace(/-$/, "");
 }
 
 function readTimeOfDayMs(typed: string): number {
