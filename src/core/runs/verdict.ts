@@ -1,6 +1,6 @@
 /**
- * The verdict on an unattended run that ended badly, as facts. `ui/shared/findings/stalls.ts` makes its sentences.
- * A new kind of stall is one more member of `StallEvidence` here, and one more case there.
+ * The verdict on an unattended run that ended badly, as facts. A new kind of stall is one more member of
+ * `StallEvidence` here, and one more case in `ui/shared/findings/stall-evidence.ts`.
  */
 
 import type { EventOf, Obstacle, TaskType } from "../events.js";
