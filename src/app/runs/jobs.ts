@@ -2,16 +2,16 @@
 
 import { existsSync } from "node:fs";
 import { groupBy } from "../../core/collections.js";
+import { quoteForShell } from "../../core/printable.js";
 import { NO_PROJECT, type Project } from "../../core/projects.js";
 import { findSchedule, type Schedule, type WrappedRun } from "../../core/runs/wrapped.js";
 import { Failure } from "../../platform/errors.js";
 import { readMachineName } from "../../platform/processes/inspect.js";
-import { listWrappedRuns } from "../../store/archive/wrapped-runs.js";
-import { isExcluded } from "../config/exclusion.js";
 import { ingest } from "../ingest/ingest.js";
 import type { History } from "../scope/history.js";
 import type { Scope } from "../scope/scope.js";
 import { findProjectAt } from "../scope/target.js";
+import { listVisibleWrappedRuns } from "./wrappers.js";
 
 export type Job = {
   readonly name: string;
@@ -21,12 +21,6 @@ export type Job = {
   /** Undefined if no further run is expected. */
   readonly schedule: Schedule | undefined;
 };
-
-/** The runs recorded by `nem run` that the config does not hide, oldest first. */
-export async function listVisibleWrappedRuns({ store, history }: Scope): Promise<WrappedRun[]> {
-  const runs = await listWrappedRuns(store.db);
-  return runs.filter((run) => !isExcluded(run, history.config));
-}
 
 /** The project that the command was started in. The run's chats may lie in other projects. */
 export function getRunProject(run: WrappedRun, history: History): Project {
@@ -107,7 +101,6 @@ function chooseAmongNamesakes(name: string, jobs: readonly Job[], { history, hos
   if (chosen) return chosen;
 
   const projects = jobs.map(({ project }) => project.name);
-  throw new Failure(
-    `"${name}" is a job in ${projects.join(" and in ")}. Say which, as in: nem runs ${projects[0]} --retire ${name}`,
-  );
+  const example = ["nem", "runs", ...projects.slice(0, 1), "--retire", name].map(quoteForShell).join(" ");
+  throw new Failure(`"${name}" is a job in ${projects.join(" and in ")}. Say which, as in: ${example}`);
 }

@@ -10,15 +10,9 @@ import { loadCommits } from "../scope/commits.js";
 import { defineReport } from "../scope/report.js";
 import { type Scope, widenScope } from "../scope/scope.js";
 import type { StallText } from "../wording.js";
+import { judgeRunsNamed, measureCoverage, NAME_OPTION, type RunCoverage } from "./coverage.js";
 import { jobKey, retireJobs } from "./jobs.js";
-import {
-  type JudgedRun,
-  judgeRuns,
-  judgeRunsNamed,
-  measureCoverage,
-  NAME_OPTION,
-  type RunCoverage,
-} from "./judged-runs.js";
+import { type JudgedRun, judgeRuns } from "./judged-runs.js";
 import { describeVerdict, type Stalls, stallsReport, summariseStalls, toConfidence } from "./stalls.js";
 
 export type RunFigures = {

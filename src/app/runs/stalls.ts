@@ -11,14 +11,8 @@ import { nameChat } from "../scope/chat-names.js";
 import { defineReport } from "../scope/report.js";
 import { listChatIds, listChatsInRange, listTargetedChats, type Scope } from "../scope/scope.js";
 import type { StallText, Wording } from "../wording.js";
-import {
-  type JudgedRun,
-  judgeRuns,
-  judgeRunsNamed,
-  measureCoverage,
-  NAME_OPTION,
-  type RunCoverage,
-} from "./judged-runs.js";
+import { judgeRunsNamed, measureCoverage, NAME_OPTION, type RunCoverage } from "./coverage.js";
+import { type JudgedRun, judgeRuns } from "./judged-runs.js";
 
 /** `chat` and `source` are null where only `nem run` knows of the run. */
 export type Stall = {

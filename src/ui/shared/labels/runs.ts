@@ -3,7 +3,7 @@
  * sentences.
  */
 
-import type { RunCoverage } from "../../../app/runs/judged-runs.js";
+import type { RunCoverage } from "../../../app/runs/coverage.js";
 import type { RunFigures } from "../../../app/runs/runs.js";
 import type { Stall, Stalls } from "../../../app/runs/stalls.js";
 import type { StallText } from "../../../app/wording.js";
