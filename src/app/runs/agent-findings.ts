@@ -19,7 +19,7 @@ export type ChatFinding = {
   finding: Finding;
   /** The finding's time, or if that is unknown, when the chat's log was last written. */
   readonly orderMs: number;
-  /** Whether the chat was active so recently that the run may still be going. */
+  /** The run may still be going: its chat was active recently, and its process is not known to have gone. */
   readonly isCurrent: boolean;
   /** The agent's process is known to be running. */
   readonly isAlive: boolean;
@@ -43,9 +43,11 @@ export async function loadChatFindings(
     if (!chat) continue;
     const loaded = rewindChat(stored, getHorizonMs(stored.id));
     const process = processes.get(stored.id);
-    const { isCurrent, reason } = chatStatus(gatherEvidence(loaded), process, nowMs);
+    const status = chatStatus(gatherEvidence(loaded), process, nowMs);
     const isAlive = process?.pid !== undefined && !process.isGone;
-    const isGone = process?.isGone === true || reason === "crashed";
+    const isGone = process?.isGone === true || status.reason === "crashed";
+    // The process that has gone may be an earlier run's, and then the chat has not ended.
+    const isCurrent = status.isCurrent && !(isGone && status.state === "ended");
     for (const recorded of findStalls(loaded, findSource(chat.source))) {
       const isDeathKnown = isGone && isUnclear(recorded);
       const finding: Finding = isDeathKnown ? { ...recorded, proof: { type: "process-exited" } } : recorded;

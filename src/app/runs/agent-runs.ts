@@ -8,7 +8,6 @@ import { listRuns } from "../../store/queries/chats.js";
 import type { ListedChat } from "../scope/history.js";
 import type { Scope } from "../scope/scope.js";
 import { type ChatFinding, loadChatFindings } from "./agent-findings.js";
-import { hasWrapperDied } from "./wrappers.js";
 
 export type RunRecord = {
   /** Stays the same during the run and after it, so that a stall is notified only once. */
@@ -33,11 +32,12 @@ export type AgentRun = RunRecord & Partial<Pick<ChatFinding, "isCurrent" | "isAl
 export async function loadAgentRuns(
   scope: Scope,
   wrappers: readonly WrappedRun[],
+  deadWrappers: ReadonlySet<WrappedRun>,
   horizonMs: number,
 ): Promise<AgentRun[]> {
   const chats = listChatsToCheck(scope, wrappers);
   const storedRuns = await loadStoredRuns(scope, chats, horizonMs);
-  const links = linkRunsToWrappers(storedRuns, wrappers, (wrapper) => hasWrapperDied(wrapper, scope.nowMs));
+  const links = linkRunsToWrappers(storedRuns, wrappers, deadWrappers);
 
   // A command that has exited has written all that it will, so its chats are read whole, whatever times they give.
   const exitedChats = new Set<string>();

@@ -3,15 +3,15 @@
  * process that started the command.
  */
 
-import { isNote, makeVerdict } from "../../core/runs/verdict.js";
-import { judgeExit, type WrappedRun } from "../../core/runs/wrapped.js";
+import { isNote, makeVerdict, type Verdict } from "../../core/runs/verdict.js";
+import { isCleanExit, judgeExit, type WrappedRun } from "../../core/runs/wrapped.js";
 import { toWrapperTimeMs } from "../../core/runs/wrapper-links.js";
 import { DAY_MS, SECOND_MS } from "../../core/time/durations.js";
 import { contains } from "../../core/time/time-range.js";
 import { loadOwnerTest, type Scope } from "../scope/scope.js";
 import { type AgentRun, loadAgentRuns, type RunRecord } from "./agent-runs.js";
 import { getRunProject, listJobs } from "./jobs.js";
-import { hasWrapperDied, judgeDeadWrapper, listVisibleWrappedRuns } from "./wrappers.js";
+import { findDeadWrappers, judgeDeadWrapper, listVisibleWrappedRuns } from "./wrappers.js";
 
 export type JudgedRun = RunRecord & {
   /** The command's exit status. If one `nem run` started several agent runs, only the last has it. */
@@ -27,20 +27,19 @@ export async function judgeRuns(scope: Scope): Promise<JudgedRun[]> {
   const wrappers = allWrappers.filter(
     ({ startedAtMs, seenAtMs, exit }) => startedAtMs <= horizonMs && (!exit || seenAtMs >= range.startMs),
   );
-  const agentRuns = await loadAgentRuns(scope, wrappers, horizonMs);
-  const lastRunByWrapper = new Map(agentRuns.map((run) => [run.wrapped, run]));
+  const deadWrappers = await findDeadWrappers(scope, wrappers);
+  const agentRuns = await loadAgentRuns(scope, wrappers, deadWrappers, horizonMs);
+  const linkedWrappers = new Set(agentRuns.map(({ wrapped }) => wrapped));
+  const withoutChat = wrappers.filter((wrapper) => !linkedWrappers.has(wrapper));
+  const records = [...agentRuns, ...withoutChat.map((wrapper) => makeRunWithoutChat(wrapper, scope))];
 
-  const runs: JudgedRun[] = [];
-  for (const run of agentRuns) {
+  // A script may run an agent several times, and its exit status says something only of the last.
+  const lastRunByWrapper = new Map(records.map((run) => [run.wrapped, run]));
+  const runs = records.map((run) => {
     const { wrapped } = run;
-    // A script may run an agent several times, and its exit says something only of the last.
-    const isLastOfWrapper = wrapped !== undefined && lastRunByWrapper.get(wrapped) === run;
-    runs.push(isLastOfWrapper ? judgeWithWrapper(run, wrapped, scope.nowMs) : judgeWithoutWrapper(run));
-  }
-  for (const wrapper of wrappers) {
-    if (lastRunByWrapper.has(wrapper)) continue;
-    runs.push(judgeWithWrapper(makeRunWithoutChat(wrapper, scope), wrapper, scope.nowMs));
-  }
+    if (!wrapped || lastRunByWrapper.get(wrapped) !== run) return judgeByOwnRecords(run);
+    return judgeWithWrapper(run, wrapped, deadWrappers.has(wrapped), scope.nowMs);
+  });
   runs.push(...listMissedRuns(allWrappers, scope));
 
   const isTargeted = await loadOwnerTest(scope);
@@ -69,25 +68,31 @@ function makeRunWithoutChat(wrapped: WrappedRun, { history }: Scope): RunRecord 
 }
 
 /**
- * Judges a run by its agent's records alone. A `quiet` verdict is kept only once the chat is no longer current. Until
- * then, the run counts as running.
+ * Judges a run that has no exit status of its own. A `quiet` verdict is kept once the script that started the run has
+ * ended, or the chat is no longer current. Until then, the run counts as running.
  */
-function judgeWithoutWrapper({ isCurrent, isAlive: _isAlive, ...run }: AgentRun): JudgedRun {
-  const { verdict } = run;
-  if (verdict?.certainty !== "quiet" || !isCurrent) return { ...run, isRunning: false };
+function judgeByOwnRecords({ isCurrent, isAlive, ...run }: AgentRun): JudgedRun {
+  const { verdict, wrapped } = run;
+  if (verdict?.certainty !== "quiet") return { ...run, isRunning: false };
+  if (wrapped?.exit && !isAlive) {
+    const proof: Verdict["proof"] =
+      verdict.proof?.type === "nothing-written" ? { type: "command-ended" } : verdict.proof;
+    return { ...run, isRunning: false, verdict: { ...verdict, proof } };
+  }
+  if (!isCurrent) return { ...run, isRunning: false };
   // A note means that only a background shell is left, so the agent's own work is done.
   if (isNote(verdict)) return { ...run, isRunning: false, verdict: undefined };
   return { ...run, isRunning: true, verdict: undefined, endedAtMs: null };
 }
 
-function judgeWithWrapper(agentRun: AgentRun, wrapper: WrappedRun, nowMs: number): JudgedRun {
+function judgeWithWrapper(agentRun: AgentRun, wrapper: WrappedRun, hasDied: boolean, nowMs: number): JudgedRun {
   const { isCurrent: _isCurrent, isAlive, ...run } = agentRun;
   const { exit, seenAtMs } = wrapper;
   const startedAtMs = toWrapperTimeMs(run.startedAtMs, wrapper) ?? run.startedAtMs ?? wrapper.startedAtMs;
   const isQuiet = run.verdict?.certainty === "quiet";
 
   // A script that exits with 0 may have left its agent running in the background.
-  const isRunning = exit ? exit.code === 0 && !exit.endedBy && isAlive && isQuiet : !hasWrapperDied(wrapper, nowMs);
+  const isRunning = exit ? isCleanExit(exit) && isAlive && isQuiet : !hasDied;
   if (isRunning) {
     const verdict = isQuiet ? undefined : run.verdict;
     return { ...run, startedAtMs, endedAtMs: null, orderMs: nowMs, isRunning: true, verdict };

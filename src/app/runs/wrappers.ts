@@ -6,6 +6,7 @@ import { isProcessGone, readMachineName } from "../../platform/processes/inspect
 import { isIdReused } from "../../platform/processes/start-times.js";
 import { listWrappedRuns } from "../../store/archive/wrapped-runs.js";
 import { isExcluded } from "../config/exclusion.js";
+import { readSpool } from "../ingest/spool.js";
 import type { Scope } from "../scope/scope.js";
 
 /** The runs recorded by `nem run` that the config does not hide, oldest first. */
@@ -14,12 +15,26 @@ export async function listVisibleWrappedRuns({ store, history }: Scope): Promise
   return runs.filter((run) => !isExcluded(run, history.config));
 }
 
-/** A wrapper on another machine is taken to have died once this many heartbeats are missing. */
+/** The wrappers whose process ended without recording an exit. */
+export async function findDeadWrappers(
+  { store, nowMs }: Scope,
+  wrappers: readonly WrappedRun[],
+): Promise<Set<WrappedRun>> {
+  const gone = wrappers.filter((wrapper) => !wrapper.exit && isGone(wrapper, nowMs));
+  if (gone.length === 0) return new Set();
+  // A wrapper may have ended well since its record was loaded, so the record is read again. The spool is read first,
+  // since a record moves from there to the store.
+  const spooled = readSpool(store.dataFolder, "runs").reports;
+  const goneIds = gone.map(({ id }) => id);
+  const stored = await listWrappedRuns(store.db, goneIds);
+  const exitedIds = new Set([...spooled, ...stored].filter(({ exit }) => exit).map(({ id }) => id));
+  return new Set(gone.filter(({ id }) => !exitedIds.has(id)));
+}
+
+/** A wrapper on another machine is taken to have gone once this many heartbeats are missing. */
 const MOST_MISSED_HEARTBEATS = 30;
 
-/** Whether the wrapper's process ended without recording an exit. */
-export function hasWrapperDied({ exit, watcher, seenAtMs }: WrappedRun, nowMs: number): boolean {
-  if (exit) return false;
+function isGone({ watcher, seenAtMs }: WrappedRun, nowMs: number): boolean {
   if (watcher.machine === readMachineName()) {
     return isProcessGone(watcher.pid, watcher.startTicks) || isIdReused(watcher.pid, seenAtMs);
   }

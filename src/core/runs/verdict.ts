@@ -116,6 +116,7 @@ export type CommandEnd =
 export type ProofOfEnd =
   | CommandEnd
   | { readonly type: "process-exited" }
+  | { readonly type: "command-ended" }
   | { readonly type: "nothing-written" }
   | { readonly type: "later-prompt" }
   | { readonly type: "tasks-killed"; readonly areSeveral: boolean }

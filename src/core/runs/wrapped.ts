@@ -132,7 +132,7 @@ function addExitToStall(stall: Verdict, exit: Exit): Verdict {
   if (wasKilled(exit)) reason = "killed";
   else if (wasQuiet && reason === "killed" && exit.code !== 0) reason = "failed";
   // A script that exits with 0 may have left its agent running in the background.
-  const mayStillRun = wasQuiet && exit.code === 0 && !wasKilled(exit);
+  const mayStillRun = wasQuiet && isCleanExit(exit);
   return {
     ...stall,
     kind: stall.kind === stall.reason ? reason : stall.kind,
@@ -140,6 +140,11 @@ function addExitToStall(stall: Verdict, exit: Exit): Verdict {
     certainty: mayStillRun ? "likely" : "confirmed",
     proof: toCommandEnd(exit),
   };
+}
+
+/** Whether the command exited with 0 of its own accord. */
+export function isCleanExit(exit: Exit): boolean {
+  return exit.code === 0 && !wasKilled(exit);
 }
 
 function wasKilled({ code, signal, endedBy }: Exit): boolean {

@@ -15,13 +15,13 @@ type AgentRun = {
 };
 
 /**
- * Links each run to its wrapper, trying the strongest evidence first. Both lists are oldest first. `hasDied` says
- * whether a wrapper died without recording an exit.
+ * Links each run to its wrapper, trying the strongest evidence first. Both lists are oldest first.
+ * `deadWrappers` are those that died without recording an exit.
  */
 export function linkRunsToWrappers<Run extends AgentRun>(
   runs: readonly Run[],
   wrappers: readonly WrappedRun[],
-  hasDied: (wrapper: WrappedRun) => boolean,
+  deadWrappers: ReadonlySet<WrappedRun>,
 ): Map<Run, WrappedRun> {
   const links = new Map<Run, WrappedRun>();
   const wrappersById = new Map(wrappers.map((wrapper) => [wrapper.id, wrapper]));
@@ -51,7 +51,7 @@ export function linkRunsToWrappers<Run extends AgentRun>(
   const withoutChats = wrappers.filter((wrapper) => wrapper.chats.length === 0 && !usedWrappers.has(wrapper));
   const wrappersByProject = groupBy(withoutChats, ({ project }) => project);
   for (const run of listUnlinkedRuns()) {
-    const wrapper = findOnlyWrapperAround(run, wrappersByProject.get(run.project) ?? [], hasDied);
+    const wrapper = findOnlyWrapperAround(run, wrappersByProject.get(run.project) ?? [], deadWrappers);
     if (wrapper) links.set(run, wrapper);
   }
   return links;
@@ -76,13 +76,13 @@ function groupByNamedChat(wrappers: readonly WrappedRun[]): Map<string, WrappedR
 function findOnlyWrapperAround(
   run: AgentRun,
   wrappers: readonly WrappedRun[],
-  hasDied: (wrapper: WrappedRun) => boolean,
+  deadWrappers: ReadonlySet<WrappedRun>,
 ): WrappedRun | undefined {
   const around = wrappers.filter((wrapper) => isDuring(run.startedAtMs, wrapper) && isDuring(run.endedAtMs, wrapper));
   // A wrapper that died is assumed to have lasted until its next heartbeat was due, so it can overlap a quick retry. If
   // another wrapper began after the dead one's last heartbeat, the dead one is ruled out.
   const isSuperseded = (wrapper: WrappedRun): boolean =>
-    hasDied(wrapper) && around.some(({ startedAtMs }) => startedAtMs > wrapper.seenAtMs);
+    deadWrappers.has(wrapper) && around.some(({ startedAtMs }) => startedAtMs > wrapper.seenAtMs);
   const candidates = around.filter((wrapper) => !isSuperseded(wrapper));
   return candidates.length === 1 ? candidates[0] : undefined;
 }

@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import { describe, expect, test } from "vitest";
 import { linesOf, resultOf } from "../../../fixtures/builders/log.js";
 import { spool } from "../../../src/app/ingest/spool.js";
@@ -131,6 +132,17 @@ describe("a transcript that merely stops", () => {
     expect(stall).toMatchObject({ kind: "died-in-tool", reason: "killed", unclear: true, label: "cannot tell" });
     expect(`${stall.evidence} ${stall.advice}`).not.toMatch(/killed|died|ended it/);
     expect((await stopped().run("stalls --check")).status).toBe(1);
+  });
+
+  test("is a death as soon as its process has gone, unless that process was an earlier run's", async () => {
+    const afterCrash = (chat) => {
+      const home = machine(chat).at(second(120));
+      const file = { sessionId: "run-1", status: "busy", statusUpdatedAt: second(0) };
+      home.write(`.claude/sessions/${spawnSync("true").pid}.json`, JSON.stringify(file));
+      return home;
+    };
+    expect(await onlyStall(afterCrash(headless().call(1, "Bash")))).toMatchObject({ label: "likely killed" });
+    expect(await listReasons(afterCrash(headless().reply(1).prompt(60).call(1, "Bash")))).toEqual([]);
   });
 
   test("is a death once its wrapper has seen the kill", async () => {

@@ -1,6 +1,9 @@
+import { spawnSync } from "node:child_process";
 import { rmSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { spool } from "../../../src/app/ingest/spool.js";
+import { judgeRuns } from "../../../src/app/runs/judged-runs.js";
+import { withScope } from "../../../src/app/scope/open-scope.js";
 import { readMachineName } from "../../../src/platform/processes/inspect.js";
 import { hook, second } from "../../support/board.js";
 import { listenIn } from "../../support/listener.js";
@@ -99,6 +102,36 @@ test("a healthy chat does not hide its command's failure", async () => {
   expect(await rows(wrapped(machine(run("a", 10)), "job", 0, 100, { exit: { code: 2 } }))).toEqual(["job a failed"]);
 });
 
+describe("a script's earlier run that stops in mid-turn", () => {
+  const script = (more) => {
+    const dead = claude("a", { headless: true, start: second(10) })
+      .prompt(0)
+      .call(1, "Bash");
+    return wrapped(machine(dead, run("b", 30)), "job", 0, 100, { chats: ["a", "b"], ...more }).at(second(101));
+  };
+
+  test("is a stall as soon as the script has exited", async () => {
+    expect((await script().json("stalls")).stalls).toMatchObject([
+      { chat: "a", label: "likely killed", evidence: expect.stringContaining("the command that started it has ended") },
+    ]);
+  });
+
+  test("may still be going while the script is", async () => {
+    expect(await rows(script({ exit: null }))).toEqual(["job b running", "job a running"]);
+  });
+});
+
+test("a run that ends during a check is not called killed", async () => {
+  const watcher = { pid: spawnSync("true").pid, machine: readMachineName() };
+  const home = wrapped(machine(), "job", 0, 0, { watcher, exit: null });
+  const verdicts = await withScope(home.host(), {}, async (scope) => {
+    wrapped(home, "job", 0, 5, { watcher });
+    return (await judgeRuns(scope)).map(({ verdict, isRunning }) => ({ verdict, isRunning }));
+  });
+  expect(verdicts).toEqual([{ verdict: undefined, isRunning: true }]);
+  expect(await rows(home)).toEqual(["job null ok"]);
+});
+
 test("a wrapper on another machine is running until its heartbeat has long stopped", async () => {
   const home = wrapped(machine(), "job", 0, 60, { exit: null });
   expect([await rows(home.at(second(600))), await rows(home.at(second(3600)))]).toEqual([
@@ -192,6 +225,11 @@ describe("a job is known by its project and its name", () => {
     daily(home, "web", 1).at(second(3 * DAY_S));
     await home.text("runs --retire nightly", { cwd: home.path("api") });
     expect(await missed(home, 3)).toEqual(["web"]);
+  });
+
+  test("and the command that nem suggests keeps each name as one word", async () => {
+    const home = daily(daily(machine(), "my api", 0, { name: "a; b" }), "web", 1, { name: "a; b" });
+    expect((await home.run(["runs", "--retire", "a; b"])).stderr).toContain("nem runs 'my api' --retire 'a; b'");
   });
 
   test.each(["runs --retire nightly", "runs api --retire nightly"])(

@@ -5,7 +5,7 @@
 
 import { randomUUID } from "node:crypto";
 import { rmSync } from "node:fs";
-import { type Exit, HEARTBEAT_MS, RUN_VARIABLE, type WrappedRun } from "../../../core/runs/wrapped.js";
+import { type Exit, HEARTBEAT_MS, isCleanExit, RUN_VARIABLE, type WrappedRun } from "../../../core/runs/wrapped.js";
 import { explainError } from "../../../platform/errors.js";
 import { readMachineName, readProcessStat, readProcessVariables } from "../../../platform/processes/inspect.js";
 import { ClockChanges } from "../../../platform/supervision/clock-changes.js";
@@ -99,7 +99,7 @@ export async function runAttempt(host: Host, options: AttemptOptions): Promise<A
 
 /** Adds the outcome of `--must` to a clean exit. If git cannot tell, that is recorded instead. */
 async function applyRequirement(host: Host, exit: Exit, requirement: RequirementWatch | undefined): Promise<Exit> {
-  if (!requirement || exit.code !== 0 || exit.endedBy) return exit;
+  if (!requirement || !isCleanExit(exit)) return exit;
   try {
     return { ...exit, unmet: await requirement.findUnmet() };
   } catch (error) {

@@ -127,6 +127,8 @@ function describeProof(proof: ProofOfEnd, agent: string): string {
       return `the command exited with status ${proof.code}`;
     case "process-exited":
       return "its process has exited";
+    case "command-ended":
+      return "the command that started it has ended";
     case "nothing-written":
       return "nothing has been written since";
     case "later-prompt":
