@@ -16,10 +16,11 @@ import { listVisibleWrappedRuns } from "./wrappers.js";
 export type Job = {
   readonly name: string;
   readonly project: Project;
-  /** The job's latest run, and of this store's own runs if it has any. */
+  /** The latest run that this store recorded itself, or else the latest that was merged into it. */
   readonly last: WrappedRun;
   /** Undefined if no further run is expected. */
   readonly schedule: Schedule | undefined;
+  readonly isOverdue: boolean;
 };
 
 /** The project that the command was started in. The run's chats may lie in other projects. */
@@ -39,11 +40,13 @@ export function listJobs(runs: readonly WrappedRun[], { history, nowMs }: Scope)
   const started = runs.filter(({ startedAtMs }) => startedAtMs <= nowMs);
   const jobs: Job[] = [];
   for (const jobRuns of groupBy(started, (run) => jobKey(run, history)).values()) {
-    // Runs copied from another store set no schedule here, and keep none: this store never hears of their successors.
+    // Runs copied from another store do not count for the schedule, since this store never hears of the later ones.
     const ownRuns = jobRuns.filter(({ isCopy }) => !isCopy);
     const last = ownRuns.at(-1) ?? jobRuns.at(-1);
     if (!last?.name) continue;
-    jobs.push({ name: last.name, project: getRunProject(last, history), last, schedule: findSchedule(ownRuns) });
+    const schedule = findSchedule(ownRuns);
+    const isOverdue = schedule !== undefined && nowMs > schedule.lateAtMs;
+    jobs.push({ name: last.name, project: getRunProject(last, history), last, schedule, isOverdue });
   }
   return jobs;
 }
@@ -90,13 +93,13 @@ function getTargetProjects({ target }: Scope): ReadonlySet<Project> | undefined 
  * Chooses among jobs of one name in several projects. A job whose folder no longer exists is preferred to the current
  * folder's job: someone who has moved a project runs this command in the new folder, and means the job in the old one.
  */
-function chooseAmongNamesakes(name: string, jobs: readonly Job[], { history, host, nowMs }: Scope): Job {
+function chooseAmongNamesakes(name: string, jobs: readonly Job[], { history, host }: Scope): Job {
   const currentProject = findProjectAt(history, host.cwd);
   const withFolderGone = jobs.filter(
     ({ last }) => last.watcher.machine === readMachineName() && !existsSync(last.project ?? ""),
   );
   const inCurrentProject = jobs.filter(({ project }) => project === currentProject);
-  const overdue = jobs.filter(({ schedule }) => schedule && nowMs > schedule.lateAtMs);
+  const overdue = jobs.filter(({ isOverdue }) => isOverdue);
   const chosen = [jobs, withFolderGone, inCurrentProject, overdue].find((candidates) => candidates.length === 1)?.[0];
   if (chosen) return chosen;
 

@@ -113,8 +113,8 @@ function judgeWithWrapper(agentRun: AgentRun, wrapper: WrappedRun, hasDied: bool
 function listMissedRuns(wrappers: readonly WrappedRun[], scope: Scope): JudgedRun[] {
   const { nowMs, range } = scope;
   const missed: JudgedRun[] = [];
-  for (const { name, last, schedule } of listJobs(wrappers, scope)) {
-    if (!schedule || nowMs <= schedule.lateAtMs) continue;
+  for (const { name, last, schedule, isOverdue } of listJobs(wrappers, scope)) {
+    if (!schedule || !isOverdue) continue;
     const { everyMs, lateAtMs } = schedule;
     const verdict = makeVerdict("missed", "confirmed", {
       type: "overdue",

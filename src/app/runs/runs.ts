@@ -5,7 +5,6 @@ import { isNote, isUnclear, type StallKind, type StallReason } from "../../core/
 import { computeQuantiles } from "../../core/statistics.js";
 import { iso, seconds } from "../../core/time/json-units.js";
 import { ALL_TIME } from "../../core/time/time-range.js";
-import { nameChat } from "../scope/chat-names.js";
 import { loadCommits } from "../scope/commits.js";
 import { defineReport } from "../scope/report.js";
 import { type Scope, widenScope } from "../scope/scope.js";
@@ -13,16 +12,17 @@ import type { StallText } from "../wording.js";
 import { judgeRunsNamed, measureCoverage, NAME_OPTION, type RunCoverage } from "./coverage.js";
 import { jobKey, retireJobs } from "./jobs.js";
 import { type JudgedRun, judgeRuns } from "./judged-runs.js";
-import { describeVerdict, type Stalls, stallsReport, summariseStalls, toConfidence } from "./stalls.js";
+import {
+  describeVerdict,
+  identifyRun,
+  type RunIdentity,
+  type Stalls,
+  stallsReport,
+  summariseStalls,
+  toConfidence,
+} from "./stalls.js";
 
-export type RunFigures = {
-  readonly name: string | null;
-  readonly chat: string | null;
-  readonly project: string;
-  readonly source: string | null;
-  readonly title: string | null;
-  /** The chat's title or, if it has none, what else tells it apart. */
-  readonly chat_name: string | null;
+export type RunFigures = RunIdentity & {
   readonly started_at: string | null;
   readonly ended_at: string | null;
   /** For a run that is still going, its length so far. */
@@ -44,7 +44,7 @@ export type RunFigures = {
   readonly label: string | null;
   /** Also null for a run that was started again, since that leaves nothing to do. */
   readonly advice: string | null;
-  /** The run's record merely stops, so nem cannot tell how the run ended. */
+  /** Whether nem cannot tell how the run went, as when its record merely stops. */
   readonly unclear: boolean;
   /** When the usage limit that stopped the run is lifted. */
   readonly resets_at: string | null;
@@ -107,12 +107,7 @@ async function listRunFigures(scope: Scope, runs: readonly JudgedRun[]): Promise
     const stallText = stall ? text : null;
     const isRerun = wrapped?.isRerun === true;
     return {
-      name: wrapped?.name ?? null,
-      chat: chat?.id ?? null,
-      project: run.project.name,
-      source: chat?.source ?? null,
-      title: chat?.title ?? null,
-      chat_name: chat ? nameChat(chat, scope) : null,
+      ...identifyRun(run, scope),
       started_at: iso(run.startedAtMs),
       ended_at: iso(run.endedAtMs),
       duration_s: seconds(measureMs(run.startedAtMs, isRunning ? scope.nowMs : run.endedAtMs)),

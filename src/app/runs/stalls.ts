@@ -15,8 +15,7 @@ import { judgeRunsNamed, measureCoverage, NAME_OPTION, type RunCoverage } from "
 import { type JudgedRun, judgeRuns } from "./judged-runs.js";
 
 /** `chat` and `source` are null where only `nem run` knows of the run. */
-export type Stall = {
-  readonly run: string;
+export type RunIdentity = {
   readonly name: string | null;
   readonly chat: string | null;
   readonly project: string;
@@ -24,11 +23,15 @@ export type Stall = {
   readonly title: string | null;
   /** The chat's title or, if it has none, what else tells it apart. */
   readonly chat_name: string | null;
+};
+
+export type Stall = RunIdentity & {
+  readonly run: string;
   readonly kind: StallKind;
   /** Null for a note, which is listed but does not count as a stall. */
   readonly reason: StallReason | null;
   readonly confidence: "confirmed" | "likely";
-  /** The run's record merely stops, so nem cannot tell how the run ended. */
+  /** Whether nem cannot tell how the run went, as when its record merely stops. */
   readonly unclear: boolean;
   readonly at: string | null;
   readonly resets_at: string | null;
@@ -110,18 +113,24 @@ export function describeVerdict(run: JudgedRun, verdict: Verdict, wording: Wordi
   });
 }
 
+export function identifyRun({ wrapped, chat, project }: JudgedRun, scope: Scope): RunIdentity {
+  return {
+    name: wrapped?.name ?? null,
+    chat: chat?.id ?? null,
+    project: project.name,
+    source: chat?.source ?? null,
+    title: chat?.title ?? null,
+    chat_name: chat ? nameChat(chat, scope) : null,
+  };
+}
+
 function toStall(run: JudgedRun, verdict: Verdict, text: StallText, scope: Scope): Stall {
-  const { chat, startedAtMs, endedAtMs } = run;
+  const { startedAtMs, endedAtMs } = run;
   const isStall = !isNote(verdict);
   const hasLength = startedAtMs !== null && endedAtMs !== null && endedAtMs > startedAtMs;
   return {
     run: run.id,
-    name: run.wrapped?.name ?? null,
-    chat: chat?.id ?? null,
-    project: run.project.name,
-    source: chat?.source ?? null,
-    title: chat?.title ?? null,
-    chat_name: chat ? nameChat(chat, scope) : null,
+    ...identifyRun(run, scope),
     kind: verdict.kind,
     reason: isStall ? verdict.reason : null,
     confidence: toConfidence(verdict),

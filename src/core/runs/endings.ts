@@ -50,7 +50,7 @@ export function judgeEnding(run: Run, habits: RunHabits, hasExited: boolean): Ve
 function judgeFailedResult(report: Report, lastTurn: Turn | null): Verdict {
   const event = lastTurn?.outcome === "error" ? eventsOfKind(lastTurn.events, "error").at(-1) : undefined;
   const error = report.why ?? classifyError(event);
-  const reason = event?.limit ? "limit" : REASON_BY_ERROR[error];
+  const reason = findReason(error, event);
   const symptom = report.says === "error-as-success" ? "failed-as-success" : undefined;
   const evidence: StallEvidence = { type: "error", error, isBeforeReply: false };
   return {
@@ -63,7 +63,7 @@ function judgeFailedResult(report: Report, lastTurn: Turn | null): Verdict {
 function judgeError({ events, awaitsEndMark }: Turn, habits: RunHabits, hasExited: boolean): Verdict {
   const event = eventsOfKind(events, "error").at(-1);
   const error = classifyError(event);
-  const reason = event?.limit ? "limit" : REASON_BY_ERROR[error];
+  const reason = findReason(error, event);
   const isBeforeReply = !events.some(({ kind }) => kind === "reply" || kind === "call");
   const symptomIfShown = isBeforeReply ? "no-reply" : undefined;
   const symptom = habits.hidesErrors && reason !== "budget" ? "failed-as-success" : symptomIfShown;
@@ -88,7 +88,12 @@ const REASON_BY_ERROR: Readonly<Record<ErrorClass, StallReason>> = {
   failed: "failed",
 };
 
-/** An obstacle outranks a limit, because Codex reports an account with no credit as a usage limit. */
+/** A run that hit a limit has that reason, even if a finer cause is known. */
+function findReason(error: ErrorClass, event: EventOf<"error"> | undefined): StallReason {
+  return event?.limit ? "limit" : REASON_BY_ERROR[error];
+}
+
+/** An error's own cause outranks a limit, because Codex reports an account with no credit as a usage limit. */
 function classifyError(error: EventOf<"error"> | undefined): ErrorClass {
   return error?.why ?? (error?.limit ? "limit" : "failed");
 }
@@ -182,8 +187,8 @@ function findMissingAnswer(run: Run, report: Report | undefined, habits: RunHabi
 
   // If the result says that there was an answer, only the log's own steps may contradict it, because a transcript may
   // lack its last records.
-  const witnesses = report?.holds === "answer" ? [run.log] : [run.events, run.log];
-  const lastSteps = witnesses.map(findLastStep).filter((step) => step !== undefined);
+  const records = report?.holds === "answer" ? [run.log] : [run.events, run.log];
+  const lastSteps = records.map(findLastStep).filter((step) => step !== undefined);
   const lastCall = lastSteps.find((step) => step.kind === "call");
   if (lastCall && lastCall.tool === habits.finalTool) return undefined;
 

@@ -25,7 +25,7 @@ type StallCause = Exclude<Obstacle, StallReason> | "sandbox" | "timeout";
 export type Symptom = "no-reply" | "died-in-tool" | "failed-as-success";
 
 /**
- * The finest that can be said of a stall: its cause, or else its symptom, or else its reason. `background-shell` is
+ * The most specific name for a stall: its cause, or else its symptom, or else its reason. `background-shell` is
  * only a note and not a stall, because a shell that was cut off looks just like a dev server that was meant to be left
  * running.
  */

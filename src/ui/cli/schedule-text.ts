@@ -44,7 +44,7 @@ const MAC_LOGIN_NOTE =
 
 // cron
 
-/** Vixie cron and its heirs refuse or cut off a longer command. */
+/** Vixie cron and its forks refuse or cut off a longer command. */
 const LONGEST_CRON_COMMAND_BYTES = 998;
 /** A crontab cannot hold a line break, so the shell makes one. The dot keeps `$(…)` from dropping it. */
 const DEFINE_LINE_BREAK = `NL=$(printf '\\n.') && NL=\${NL%.}`;

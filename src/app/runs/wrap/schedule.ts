@@ -1,4 +1,4 @@
-/** `nem run --print-schedule`: works out what a scheduler needs to start a job, and the watcher that misses it. */
+/** `nem run --print-schedule`: works out what a scheduler needs to start a job, and a watcher for missed runs. */
 
 import { basename, delimiter, isAbsolute, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -94,9 +94,7 @@ function readTimeOfDayMs(typed: string): number {
 
 /** The times of day that are a whole number of periods from `atMs`. */
 function listStartTimes(atMs: number, everyMs: number | null): Pick<ScheduledCommand, "hours" | "minutes"> {
-  const divides = (wholeMs: number, unitMs: number): boolean =>
-    everyMs !== null && everyMs % unitMs === 0 && wholeMs % everyMs === 0;
-  if (everyMs === null || !(divides(DAY_MS, HOUR_MS) || divides(HOUR_MS, MINUTE_MS))) {
+  if (everyMs === null || !isSchedulable(everyMs)) {
     throw new UsageError(
       "--print-schedule needs an --every that divides a day or an hour, like 24h, 6h or 30m. " +
         "For another period, print the lines for 24h, and edit both their days and their --every.",
@@ -107,6 +105,11 @@ function listStartTimes(atMs: number, everyMs: number | null): Pick<ScheduledCom
     hours: [...new Set(startsMs.map((startMs) => Math.floor(startMs / HOUR_MS)))],
     minutes: [...new Set(startsMs.map((startMs) => (startMs % HOUR_MS) / MINUTE_MS))],
   };
+}
+
+/** Whether a period is whole hours that divide a day, or whole minutes that divide an hour. */
+function isSchedulable(everyMs: number): boolean {
+  return everyMs % HOUR_MS === 0 ? DAY_MS % everyMs === 0 : everyMs % MINUTE_MS === 0 && HOUR_MS % everyMs === 0;
 }
 
 type Programs = {

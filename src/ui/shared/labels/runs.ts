@@ -94,7 +94,7 @@ export function tallyRuns(runs: readonly RunFigures[]): string {
   return `${count(runs.length, "run")}: ${[...parts, countStalls(runs.filter(isStall))].filter(Boolean).join(", ")}`;
 }
 
-/** The time that places a run in a list. A run with no known start has the nearest thing, and a word that says so. */
+/** The time to show for a run: its start, or else when it was due or ended, with a prefix that says which. */
 export function placeRun({ started_at, due_at, ended_at }: RunFigures): { prefix: string; at: string | null } {
   if (started_at === null && due_at !== null) return { prefix: "due ", at: due_at };
   if (started_at === null && ended_at !== null) return { prefix: "by ", at: ended_at };
