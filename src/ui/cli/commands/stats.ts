@@ -84,15 +84,17 @@ function renderTotals(total: Figures, { terminal, nowMs }: View): string {
 }
 
 /** A sparkline of as many of the latest days as fit. */
-function renderRecentDays({ recent_days, total }: Stats, { terminal, calendar }: View): string | false {
+function renderRecentDays({ recent_days, total, by, groups }: Stats, { terminal, calendar }: View): string | false {
   const firstDay = localTime(calendar, total.first, "yyyy-MM-dd");
   const days = recent_days.filter(({ key }) => key >= firstDay).slice(-Math.max(7, terminal.width - 50));
   const values = days.map(({ active_s }) => active_s);
   const mostS = largest(values);
   if (days.length < 2 || mostS === 0) return false;
   const line = paint(terminal, "cyan", drawSparkline(values, mostS));
-  const busiestDay = days[values.indexOf(mostS)]?.key.slice("yyyy-".length);
-  const busiest = `busiest ${busiestDay}: ${totalLength(mostS)}`;
+  const busiestDay = days[values.indexOf(mostS)]?.key;
+  // A table of days may round this one up, so that its rows add up, and the two must agree.
+  const row = by === "day" ? roundActiveTimes(groups).find(({ key }) => key === busiestDay) : undefined;
+  const busiest = `busiest ${busiestDay?.slice("yyyy-".length)}: ${totalLength(row?.active_s ?? mostS)}`;
   return `${days[0]?.key} ${line} ${days.at(-1)?.key}  ${paint(terminal, "dim", busiest)}`;
 }
 
