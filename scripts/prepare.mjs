@@ -3,7 +3,7 @@
 import { execSync } from "node:child_process";
 import { createRequire } from "node:module";
 
-const GLOBAL_FROM_GIT = `This npm cannot install nem globally from a git URL, and has removed any nem that it had installed before.
+const GLOBAL_FROM_GIT = `This npm cannot install nem globally from a git URL, and may have removed a nem that was installed before.
 Your history and settings are untouched. With the same URL, run:
   npm pack URL && npm install -g ./nem-timing-${process.env.npm_package_version}.tgz`;
 
