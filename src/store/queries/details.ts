@@ -1,7 +1,7 @@
 /** Queries on the detail tables: causes, replies, actions, calls and timings. Call `deriveDetails` first. */
 
 import { type RawBuilder, sql } from "kysely";
-import type { Cause } from "../../core/causes/causes.js";
+import { CAUSES, type Cause } from "../../core/causes/causes.js";
 import { CauseTimeline, type PackedSegments } from "../../core/causes/segments.js";
 import type { ReplyLengths, TimingKind } from "../../core/causes/timings.js";
 import { inBatches, type OnProgress } from "../../core/collections.js";
@@ -38,6 +38,18 @@ export async function loadCauseTimelines(
     }
   }
   return timelines;
+}
+
+/** Each chat with the most agent time that any one of its turns has, the longest first. */
+export function rankChatsByLongestTurn(db: Db, chats: readonly string[]): Promise<{ chat: string; agentS: number }[]> {
+  const causesMs = CAUSES.map(({ key }) => sql.ref(`${key}_ms`));
+  return db
+    .selectFrom("causes")
+    .select(["chat", sql<number>`max(${sql.join(causesMs, sql` + `)}) / 1000.0`.as("agentS")])
+    .where("chat", "in", anyOf(chats))
+    .groupBy("chat")
+    .orderBy("agentS", "desc")
+    .execute();
 }
 
 /** The lengths of the replies, by chat and then by the ordinal of the turn. */

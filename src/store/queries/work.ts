@@ -121,28 +121,20 @@ function parseIntervals(numbers: string): Interval[] {
 }
 
 /**
- * The lengths of the finished turns, and their waits until the person's next prompt or answer in that chat, where one
- * came. They are fetched as two lists, which spares an object for each turn.
+ * The waits from the end of each of these turns to the person's next prompt or answer in that chat. A turn that none
+ * followed has no wait.
  */
-export async function measureFinishedTurns(
+export async function measureWaitsAfter(
   db: Db,
-  selection: Selection,
-): Promise<{ readonly lengthsMs: number[]; readonly waitsMs: number[] }> {
-  const { lengths, waits } = await selectedTurns(db, selection)
-    .leftJoin("turns as next", (join) =>
-      join
-        .onRef("next.chat", "=", "turns.chat")
-        .on("next.ordinal", "=", sql<number>`turns.ordinal + 1`)
-        .on("next.trigger", "!=", "automatic"),
-    )
-    // The unary plus keeps SQLite off the index `finished_turns`, through which this takes half as long again.
-    .where(sql`+turns.finished`, "=", 1)
-    .select([
-      sql<string | null>`group_concat(turns.duration_ms)`.as("lengths"),
-      sql<string | null>`group_concat(max(0, next.started_at_ms - turns.ended_at_ms))`.as("waits"),
-    ])
-    .executeTakeFirstOrThrow();
-  return { lengthsMs: JSON.parse(`[${lengths ?? ""}]`), waitsMs: JSON.parse(`[${waits ?? ""}]`) };
+  turns: readonly Pick<TurnRow, "chat" | "ordinal">[],
+): Promise<number[]> {
+  const query = sql<{ waitMs: number }>`
+    select max(0, next.started_at_ms - turns.ended_at_ms) as waitMs
+    from json_each(${JSON.stringify(turns)})
+    cross join turns on turns.chat = value ->> 'chat' and turns.ordinal = value ->> 'ordinal'
+    cross join turns as next on next.chat = turns.chat and next.ordinal = turns.ordinal + 1
+    where next."trigger" != 'automatic'`;
+  return (await query.execute(db)).rows.map(({ waitMs }) => waitMs);
 }
 
 /** The chat that made a commit or a pull request, and the name of the project in which it did so. */

@@ -29,6 +29,25 @@ test("the page has the terminal's figures, under the same filters, against the p
   ]);
 });
 
+test("a turn's wait counts even if the next prompt is outside the range", async () => {
+  const late = claude("late", { start: "2026-03-10T23:58:00Z" }).turn(0, 10).turn(20, 10).turn(100, 10).turn(7, 10);
+  const home = machine(late);
+  expect((await home.json("report --until 2026-03-10")).waits.total_s).toBe(120);
+  expect((await home.json("report")).waits.total_s).toBe(127);
+});
+
+test("the longest turns are those of the range, even if other chats have longer ones outside it", async () => {
+  const start = "2026-03-10T09:00:00Z";
+  const longerBefore = Array.from({ length: 9 }, (_, index) =>
+    claude(`early-${index}`, { start })
+      .turn(0, 500)
+      .turn(86_400, 10 + index),
+  );
+  const home = machine(...longerBefore, claude("late", { start: "2026-03-11T09:00:00Z" }).turn(0, 60).turn(9, 70));
+  const { longest_turns } = await home.json("report --since 2026-03-11");
+  expect(longest_turns.map(({ duration_s }) => duration_s)).toEqual([70, 60, 18, 17, 16, 15, 14, 13]);
+});
+
 const on = (at, project, seconds) =>
   claude(`${project} ${at}`.replace(/\W/g, "-"), { start: `2026-${at}Z`, cwd: `/code/${project}` }).turn(0, seconds);
 
