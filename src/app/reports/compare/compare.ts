@@ -13,8 +13,8 @@ import type { NamedSide, SideKind } from "./sides.js";
 import {
   chooseSides,
   isOfOneAgent,
-  listCandidates,
   listNewerNames,
+  listSides,
   listSideTurns,
   SIDE_KINDS,
   sortByAge,
@@ -92,7 +92,7 @@ function summariseSide({ name, turns }: NamedSide): SideSummary {
   return { name, chats: new Set(turns.map(({ chat }) => chat)).size, turns: turns.length, first, last };
 }
 
-/** Sides that may be set against each other. Of the first two, the second is the one to start with as side a. */
+/** Sides that can be compared with each other. By default, the second is side a and the first is side b. */
 export type SideGroup = {
   /** The agent whose models or versions these are. Null for sides of any other kind. */
   readonly agent: { readonly name: string; readonly label: string } | null;
@@ -110,7 +110,7 @@ export const sidesReport = defineReport({
   async read(scope, { by = "model" }): Promise<{ groups: SideGroup[] }> {
     const turns = await listSideTurns(scope);
     const groups = [...groupBy(turns, ({ source }) => (isOfOneAgent(by) ? source : null))].map(([name, own]) => {
-      const candidates = listCandidates(own, by);
+      const candidates = listSides(own, by);
       return {
         agent: name === null ? null : { name, label: findSource(name)?.label ?? name },
         sides: (name === null ? candidates : sortByAge(candidates, by)).map(summariseSide),

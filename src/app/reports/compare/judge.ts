@@ -15,14 +15,14 @@ export type Judgement = {
   readonly warnings: readonly SideWarning[];
 };
 
-/** A difference must be at least this share of the larger side, however sure it is. */
+/** A difference below this share of the larger side is not reported, even if chance is ruled out. */
 const LEAST_CHANGE = 0.05;
 
-/** A time for a turn must differ by at least this much. Less is nothing that a person would notice. */
+/** A difference in time per turn below this is not reported, since nobody would notice it. */
 const LEAST_CHANGE_S = 0.5;
 
 /**
- * A subject is unknown on a side on which a larger share of its runs has no known length. A command that waited for
+ * A subject is not measured on a side if over this share of its runs have no known length. A command that waited for
  * approval often has none, and would seem to have slowed once it is allowed.
  */
 const MOST_UNTIMED = 0.2;
@@ -135,7 +135,7 @@ function testTogether(tested: readonly Sampled[], chatsInA: ChatTurns, chatsInB:
   return new Map(tested.map((sampled, index) => [sampled, shifts[index] ?? null]));
 }
 
-/** The test goes by the ranks of chats. Its finding stands only if the figures that are shown say the same. */
+/** The test compares the ranks of chats. Its shift is kept only if the figures shown differ enough in that direction. */
 function confirmShift(shift: Shift | undefined, { a, b }: Pick<Difference, "a" | "b">, leastGap: number): Shift {
   if (!shift || a === null || b === null) return null;
   const gap = shift === "higher" ? b - a : a - b;

@@ -60,7 +60,7 @@ export function isOfOneAgent(by: SideKind): boolean {
 }
 
 /** Every side that the turns have, the one with the most turns first. */
-export function listCandidates(turns: readonly SideTurn[], by: SideKind): NamedSide[] {
+export function listSides(turns: readonly SideTurn[], by: SideKind): NamedSide[] {
   const candidates: NamedSide[] = [];
   for (const [name, sideTurns] of groupBy(turns, (turn) => turn[by])) {
     if (name !== null) candidates.push({ name, turns: sideTurns });
@@ -72,7 +72,7 @@ export function listCandidates(turns: readonly SideTurn[], by: SideKind): NamedS
 export function sortByAge(sides: readonly NamedSide[], by: SideKind): NamedSide[] {
   const firstMs = ({ turns }: NamedSide): number => turns[0]?.started_at_ms ?? 0;
   if (by !== "version") return sides.toSorted((a, b) => firstMs(b) - firstMs(a));
-  // A pre-release, such as 1.2.0-alpha.1, comes before its release.
+  // A release and its pre-releases, such as 1.2.0-alpha.1, are ordered by when they were first used.
   const readRelease = ({ name }: NamedSide): string => name.replace(/-.*/, "");
   return sides.toSorted(
     (a, b) => readRelease(b).localeCompare(readRelease(a), "en", { numeric: true }) || firstMs(b) - firstMs(a),
@@ -82,14 +82,14 @@ export function sortByAge(sides: readonly NamedSide[], by: SideKind): NamedSide[
 /** The models or versions that are newer than both sides, the newest first. */
 export function listNewerNames(turns: readonly SideTurn[], by: SideKind, sides: readonly NamedSide[]): string[] {
   if (!isOfOneAgent(by)) return [];
-  const names = sortByAge(listCandidates(keepComparable(turns, by), by), by).map(({ name }) => name);
+  const names = sortByAge(listSides(keepComparable(turns, by), by), by).map(({ name }) => name);
   return names.slice(0, Math.min(...sides.map(({ name }) => names.indexOf(name))));
 }
 
 /** Versions of different agents cannot be compared, so this keeps the most used agent that has two. */
 function keepComparable(turns: readonly SideTurn[], by: SideKind): readonly SideTurn[] {
   if (by !== "version") return turns;
-  return listCandidates(turns, "source").find((agent) => listCandidates(agent.turns, by).length > 1)?.turns ?? [];
+  return listSides(turns, "source").find((agent) => listSides(agent.turns, by).length > 1)?.turns ?? [];
 }
 
 const MOST_NAMES_IN_ERROR = 12;
@@ -100,7 +100,7 @@ export function chooseSides(
   by: SideKind,
   between: readonly string[] | undefined,
 ): [NamedSide, NamedSide] {
-  const candidates = listCandidates(turns, by);
+  const candidates = listSides(turns, by);
   const names = candidates.map(({ name }) => name);
   const knownNames = names.slice(0, MOST_NAMES_IN_ERROR).join(", ");
 
@@ -113,7 +113,7 @@ export function chooseSides(
   };
   const [a, b] = between
     ? between.map(findSide)
-    : listCandidates(keepComparable(turns, by), by)
+    : listSides(keepComparable(turns, by), by)
         .slice(0, 2)
         .sort((one, other) => medianStartMs(one) - medianStartMs(other));
   if (!a || !b) {

@@ -97,7 +97,7 @@ const TO_THE_MINUTE = "yyyy-MM-dd'T'HH:mm";
 
 function writeCheck(scope: Scope, facts: AdviceFacts, steps: readonly TimedStep[]): string {
   const { calendar, range, history } = scope;
-  const words = ["compare", ...nameProjects(scope, steps), "--at", calendar.label(scope.nowMs, TO_THE_MINUTE)];
+  const words = ["compare", ...writeProjectArguments(scope, steps), "--at", calendar.label(scope.nowMs, TO_THE_MINUTE)];
   if (Number.isFinite(range.startMs)) {
     words.push("--since", calendar.label(range.startMs, TO_THE_MINUTE).replace("T00:00", ""));
   }
@@ -109,8 +109,8 @@ function writeCheck(scope: Scope, facts: AdviceFacts, steps: readonly TimedStep[
   return writeCommand(scope, words);
 }
 
-/** The arguments that select the projects of these steps. There are none for several, in a report on everything. */
-function nameProjects({ target, history }: Scope, steps: readonly TimedStep[]): string[] {
+/** The arguments that select the projects of these steps. A report on everything names only a lone project. */
+function writeProjectArguments({ target, history }: Scope, steps: readonly TimedStep[]): string[] {
   const names = [...new Set(steps.map(({ project }) => project))];
   const [only = ""] = names;
   // As a target, such a name would be read as a flag or as a client.

@@ -4,10 +4,13 @@ import { posix } from "node:path";
 import { LEAST_SAVING } from "../../../core/causes/causes.js";
 import { groupBy } from "../../../core/collections.js";
 import type { Call } from "../../../core/events.js";
-import { comparablePath, isWithin, normalisePath } from "../../../core/paths.js";
+import { hashBucket } from "../../../core/hash.js";
+import { comparablePath, isHomeOrAbove, isWithin, normalisePath } from "../../../core/paths.js";
+import { identifyRepositories, type Project } from "../../../core/projects.js";
 import { sum } from "../../../core/statistics.js";
 import { ALL_TIME } from "../../../core/time/time-range.js";
 import { pairCalls } from "../../../core/turns/turn.js";
+import { isPlaceless } from "../../../core/worktrees.js";
 import { findSource } from "../../../sources/index.js";
 import { type CommandRule, isListedName, splitIntoSteps } from "../../../sources/remedies/command-rules.js";
 import type { Obstacle, ProjectSettings, RecordedCall } from "../../../sources/remedies/remedies.js";
@@ -15,19 +18,21 @@ import { isEditTool } from "../../../sources/tools/calls.js";
 import { classifyCommand } from "../../../sources/tools/shell.js";
 import { loadChats } from "../../../store/archive/load-chats.js";
 import { countCallsByTool, listFailures, listWaitedCalls, type WaitedCall } from "../../../store/queries/advice.js";
-import { getProjectByName } from "../../scope/history.js";
+import type { Host } from "../../host.js";
+import { getProjectByName, type History } from "../../scope/history.js";
 import { deriveDetailsAndSelect, NO_FILTERS, type Scope, toSelection } from "../../scope/scope.js";
 import type { AdviceFacts, Remedy } from "../../wording.js";
-import { rankChats, readAgentSettings, sampleTranscripts } from "./samples.js";
+import { rankChats, rankGroups, readAgentSettings, sampleTranscripts } from "./samples.js";
 
 type Approval = Extract<AdviceFacts, { kind: "approval" }>;
 
 /** A call that waited. `recorded` is undefined if its transcript has gone. */
 type Wait = WaitedCall & { readonly recorded: RecordedCall | undefined };
 
+/** What is known of one agent's waits in one repository. */
 type Inquiry = {
-  /** One agent's work in one project, in the report's range and at any time. */
   readonly scope: Scope;
+  /** All of the agent's work in the project, whatever the report's range and filters. */
   readonly ever: Scope;
   readonly settings: ProjectSettings;
   readonly folder: string;
@@ -43,13 +48,18 @@ export async function findApprovalRemedy(scope: Scope, approval: Approval): Prom
   const remedies = (await findSource(source)?.remedies?.())?.default;
   if (!remedies) return { type: "unknown-form", agentLabel };
   const project = getProjectByName(scope.history, approval.project);
-  if (project.path === null) return { type: "no-folder" };
 
   const selection = { ...toSelection(scope), projects: [project.name], sources: [source] };
-  // Each wait is capped as it is in the advice's saving, so that the part which a fix covers is never the larger.
-  const calls = (await listWaitedCalls(scope.store.db, selection))
+  // Each wait is capped as it is in the advice's saving, so that a fix never claims to save more than the advice.
+  const allCalls = (await listWaitedCalls(scope.store.db, selection))
     .filter(subject.type === "edits" ? isEdit : ({ command }) => command !== null)
     .map((call) => ({ ...call, waitMs: Math.min(call.waitMs, scope.caps.workCapMs) }));
+  // An alias can give several repositories one name, and a settings file applies to only one of them.
+  const repositories = mapChatsToRepositories(scope.history, project);
+  const [longest] = rankGroups(allCalls, ({ chat }) => repositories.get(chat) ?? project.path, getWaitMs);
+  const [folder, calls = []] = longest ?? [];
+  if (!folder || isPlaceless(folder) || isHomeFolder(folder, scope.host)) return { type: "no-folder" };
+
   // The sample is small, so it goes first to the chats in which a rule could have helped.
   const chats = rankChats(calls, ({ command, waitMs }) => (command === null || isListedName(command) ? waitMs : 0));
   const sample = await sampleTranscripts(scope.store.db, remedies, "calls", chats);
@@ -59,13 +69,29 @@ export async function findApprovalRemedy(scope: Scope, approval: Approval): Prom
   const inquiry: Inquiry = {
     scope,
     ever: { ...scope, target, sources: [source], filters: NO_FILTERS, range: ALL_TIME },
-    settings: readAgentSettings(scope, remedies, project.path),
-    folder: project.path,
+    settings: readAgentSettings(scope, remedies, folder),
+    folder,
     cwds: new Map(scope.history.chats.map(({ id, cwd }) => [id, cwd])),
     waits: recordedWaits.length > 0 ? recordedWaits : waits,
     aborted: [...sample.values()].flatMap((recorded) => recorded.calls.filter(({ isAborted }) => isAborted)),
   };
   return subject.type === "edits" ? allowEdits(inquiry) : allowCommands(inquiry);
+}
+
+/** The path of the repository in which each of a project's chats began, by the chat's id. */
+function mapChatsToRepositories({ chats }: History, project: Project): Map<string, string> {
+  const own = chats.filter((chat) => chat.project === project);
+  const paths = identifyRepositories(new Map(own.map((chat) => [chat.id, { ...chat, project: chat.repository }])));
+  return new Map([...paths].filter(([, path]) => !isPlaceless(path)));
+}
+
+/**
+ * Whether a folder is a home, on this machine or another. A setting there would allow far more than one project:
+ * `.codex/` in it is the config of every project, and a mode for edits would cover all of the person's files.
+ */
+function isHomeFolder(folder: string, { home }: Host): boolean {
+  if (comparablePath(folder) === comparablePath(home)) return true;
+  return isHomeOrAbove(folder) && /\/(?:home|Users)\/|^\/root$/.test(folder);
 }
 
 function isEdit({ tool, command }: Pick<WaitedCall, "tool" | "command">): boolean {
@@ -121,14 +147,13 @@ async function allowCommands(inquiry: Inquiry): Promise<Remedy> {
     else needs.set(wait, verdict);
   }
 
-  const names = new Set([...needs.values()].flat().map(({ name }) => name));
-  const refusals = await listRefusals(inquiry.ever, ({ command }) => command !== null && names.has(command));
-  const refusedNames = new Set([
-    ...refusals.map(({ name }) => name),
-    ...inquiry.aborted.map(({ line }) => classifyCommand(line).name),
-  ]);
+  const programs = new Set([...needs.values()].flat().map(({ name }) => name.split(" ")[0]));
+  const refusals = [
+    ...(await listRefusals(inquiry.ever, ({ command }) => programs.has(command?.split(" ")[0]))),
+    ...inquiry.aborted.map(({ line }) => identifyCommand(line)),
+  ];
   for (const [wait, rules] of needs) {
-    const refused = rules.find(({ name }) => refusedNames.has(name));
+    const refused = rules.find((rule) => refusals.some((refusal) => mayAllow(rule, refusal)));
     if (!refused) continue;
     needs.delete(wait);
     obstacles.set({ ...wait, command: refused.name }, "refused");
@@ -141,6 +166,23 @@ async function allowCommands(inquiry: Inquiry): Promise<Remedy> {
   const rules = new Map(covered.flatMap(([, needed]) => needed.map((rule) => [rule.prefix, rule])));
   const setting = settings.allowCommands([...chosen].flatMap((prefix) => rules.get(prefix) ?? []));
   return { type: "setting", setting, ...countWaits(spared, waits), refusedEdits: 0 };
+}
+
+/** A command as the archive knows it, without its line. */
+type StoredCommand = Pick<Call, "name" | "program">;
+
+function identifyCommand(line: string): StoredCommand {
+  const { name, program } = classifyCommand(line);
+  return { name, program: hashBucket(program) };
+}
+
+/**
+ * Whether a rule could let this command through. An argument can lengthen a command's name: the rule for `pnpm vitest`
+ * is named `pnpm`, and allows `pnpm vitest run`, which is named `pnpm run`. The first two words then decide.
+ */
+function mayAllow(rule: CommandRule, { name, program }: StoredCommand): boolean {
+  if (name === rule.name) return true;
+  return name?.startsWith(`${rule.name} `) === true && program === identifyCommand(rule.prefix).program;
 }
 
 /** The rules that a call needs in order to run unasked, or why rules would not do. */
@@ -161,12 +203,14 @@ function judgeCommand(wait: Wait, inquiry: Inquiry): CommandRule[] | Obstacle {
   return verdicts.includes("allowed") ? "allowed" : unfit;
 }
 
-/** The prefixes of the rules that the most waiting needed, in that order. */
+/** The prefixes of the rules to suggest, starting with the rule whose commands waited longest. */
 function choosePrefixes(needs: ReadonlyMap<Wait, readonly CommandRule[]>): Set<string> {
   const uses = [...needs].flatMap(([{ waitMs }, rules]) =>
     [...new Set(rules.map(({ prefix }) => prefix))].map((prefix) => ({ prefix, waitMs })),
   );
-  const ranked = groupByTime(uses, ({ prefix }) => prefix).filter(([, own]) => own.length >= FEWEST_WAITS_FOR_RULE);
+  const ranked = rankGroups(uses, ({ prefix }) => prefix, getWaitMs).filter(
+    ([, own]) => own.length >= FEWEST_WAITS_FOR_RULE,
+  );
   return new Set(ranked.slice(0, MOST_RULES).map(([prefix]) => prefix));
 }
 
@@ -180,8 +224,8 @@ function liesOutside(path: string, { chat }: Wait, { folder, cwds }: Inquiry): b
 }
 
 /**
- * The calls that the person refused, in the chats where a call that `isWanted` failed. They come from the archive and
- * not from the sample, so that none is missed, however old.
+ * The calls that the person refused. They come from the archive and not from the sample, so that none is missed,
+ * however old. A refusal is stored as a failure, so only chats with a failed call that `isWanted` are read.
  */
 async function listRefusals(
   scope: Scope,
@@ -207,29 +251,21 @@ function countWaits(
   waits: readonly Wait[],
 ): { spared: number; sparedMs: number; checked: number; hasTranscripts: boolean } {
   const hasTranscripts = waits.some(({ recorded }) => recorded);
-  return { spared: spared.length, sparedMs: sumWaitsMs(spared), checked: waits.length, hasTranscripts };
+  return { spared: spared.length, sparedMs: sum(spared.map(getWaitMs)), checked: waits.length, hasTranscripts };
 }
 
 const MOST_NAMED_COMMANDS = 3;
 
-/** The obstacle that the most waiting met, with the commands that met it, by their time. */
+/** The obstacle behind the most waiting time, with the commands that waited longest because of it. */
 function explainObstacles(byWait: ReadonlyMap<Wait, Obstacle | undefined>): Remedy {
   const blocked = [...byWait].flatMap(([wait, obstacle]) => (obstacle ? [{ ...wait, obstacle }] : []));
-  const [largest] = groupByTime(blocked, ({ obstacle }) => obstacle);
+  const [largest] = rankGroups(blocked, ({ obstacle }) => obstacle, getWaitMs);
   if (!largest) return { type: "scattered" };
   const [obstacle, waits] = largest;
-  const names = groupByTime(waits, ({ command }) => command).flatMap(([command]) => command ?? []);
+  const names = rankGroups(waits, ({ command }) => command, getWaitMs).flatMap(([command]) => command ?? []);
   return { type: "obstacle", obstacle, commands: names.slice(0, MOST_NAMED_COMMANDS) };
 }
 
-/** Groups waits, with the group that waited longest first. */
-function groupByTime<Row extends { readonly waitMs: number }, Key>(
-  waits: readonly Row[],
-  getKey: (wait: Row) => Key,
-): [Key, Row[]][] {
-  return [...groupBy(waits, getKey)].sort(([, a], [, b]) => sumWaitsMs(b) - sumWaitsMs(a));
-}
-
-function sumWaitsMs(waits: readonly { readonly waitMs: number }[]): number {
-  return sum(waits.map(({ waitMs }) => waitMs));
+function getWaitMs({ waitMs }: Pick<Wait, "waitMs">): number {
+  return waitMs;
 }

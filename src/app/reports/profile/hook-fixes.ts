@@ -1,7 +1,7 @@
 /** Finds which of an event's hooks is the slow one, and the settings file that defines it. */
 
 import { groupBy } from "../../../core/collections.js";
-import { computeQuantiles, sum } from "../../../core/statistics.js";
+import { computeQuantiles } from "../../../core/statistics.js";
 import { findSource } from "../../../sources/index.js";
 import { nameHook } from "../../../sources/remedies/hook-names.js";
 import type { ProjectSettings, RecordedHook } from "../../../sources/remedies/remedies.js";
@@ -9,7 +9,7 @@ import type { TimedStep } from "../../../store/queries/details.js";
 import { getProjectByName } from "../../scope/history.js";
 import type { Scope } from "../../scope/scope.js";
 import type { Remedy } from "../../wording.js";
-import { rankChats, readAgentSettings, sampleTranscripts } from "./samples.js";
+import { rankChats, rankGroups, readAgentSettings, sampleTranscripts } from "./samples.js";
 
 /** A hook's record may be dated this much later than the end of the time that was counted for it. */
 const RECORDING_MS = 1000;
@@ -34,8 +34,7 @@ export async function findHookRemedy(scope: Scope, event: string, steps: readonl
     }
   }
 
-  const byCommand = [...groupBy(runs, ({ command }) => command).values()];
-  const [slowest] = byCommand.sort((a, b) => sum(listLengthsMs(b)) - sum(listLengthsMs(a)));
+  const [, slowest] = rankGroups(runs, ({ command }) => command, getLengthMs)[0] ?? [];
   if (!slowest) {
     const defined = readSettings(steps[0]?.project).listHooks(event);
     const files = [...new Set(defined.map(({ file }) => file))];
@@ -49,7 +48,7 @@ export async function findHookRemedy(scope: Scope, event: string, steps: readonl
   return {
     type: "hook",
     name,
-    typicalMs: computeQuantiles(listLengthsMs(slowest))?.p50Ms ?? 0,
+    typicalMs: computeQuantiles(slowest.map(getLengthMs))?.p50Ms ?? 0,
     file: defined?.file ?? null,
     text: settings.moveHookToBackground(event) ?? null,
   };
@@ -60,6 +59,6 @@ function isDuring({ atMs }: RecordedHook, step: TimedStep): boolean {
   return Math.abs(atMs - step.atMs) <= (step.lengthMs ?? 0) + RECORDING_MS;
 }
 
-function listLengthsMs(runs: readonly RecordedHook[]): number[] {
-  return runs.map(({ lengthMs }) => lengthMs);
+function getLengthMs({ lengthMs }: RecordedHook): number {
+  return lengthMs;
 }

@@ -1,6 +1,6 @@
 /** Reads what the store does not hold, such as a command line: a bounded sample of transcripts, and settings. */
 
-import { groupBy } from "../../../core/collections.js";
+import { groupBy, type NonEmpty } from "../../../core/collections.js";
 import { sum } from "../../../core/statistics.js";
 import { readMarkedRecords } from "../../../sources/remedies/marked-records.js";
 import type { ProjectSettings, Recorded, Remedies } from "../../../sources/remedies/remedies.js";
@@ -11,13 +11,22 @@ import type { Scope } from "../../scope/scope.js";
 /** The most that is read for one piece of advice. */
 const SAMPLE = { chats: 30, bytes: 48 * 1024 * 1024 };
 
+/** Groups rows by a key, the group with the most time first. */
+export function rankGroups<Row, Key>(
+  rows: readonly Row[],
+  getKey: (row: Row) => Key,
+  getMs: (row: Row) => number,
+): [Key, NonEmpty<Row>][] {
+  const groups = [...groupBy(rows, getKey)].map((group) => ({ group, totalMs: sum(group[1].map(getMs)) }));
+  return groups.sort((a, b) => b.totalMs - a.totalMs).map(({ group }) => group);
+}
+
 /** The ids of the chats that have these rows, the chat with the most time first. */
 export function rankChats<Row extends { readonly chat: string }>(
   rows: readonly Row[],
   getMs: (row: Row) => number,
 ): string[] {
-  const totals = [...groupBy(rows, ({ chat }) => chat)].map(([chat, own]) => ({ chat, totalMs: sum(own.map(getMs)) }));
-  return totals.sort((a, b) => b.totalMs - a.totalMs).map(({ chat }) => chat);
+  return rankGroups(rows, ({ chat }) => chat, getMs).map(([chat]) => chat);
 }
 
 /** What the transcripts of the first of these chats record, by chat. A chat whose files have gone is passed over. */

@@ -70,6 +70,35 @@ describe("rules for commands", () => {
   });
 
   test.each([
+    ["pnpm vitest run", ["Bash(cargo build:*)"]],
+    ["pnpm run deploy", ["Bash(cargo build:*)", "Bash(pnpm vitest:*)"]],
+  ])("after a refusal of %s are %j", async (command, rules) => {
+    const chat = claudeWaits(["pnpm vitest run", "cargo build"]).prompt(9);
+    chat.call(1, "Bash", { command }).outcome(2, REFUSAL).reply(1);
+    expect(listRules(await topAdvice(machine(chat))).sort()).toEqual(rules);
+  });
+
+  test("go in the repository that waited, when an alias joins several", async () => {
+    const home = machine(
+      claude("other", { cwd: "/code/api" }).turn(0, 5),
+      claudeWaits(["go test"], { cwd: "/code/web" }),
+    );
+    await home.text("config aliases.api shop");
+    await home.text("config aliases.web shop");
+    const { text, fix } = await topAdvice(home);
+    expect(text).toContain("in shop");
+    expect(fix.file).toBe("/code/web/.claude/settings.local.json");
+  });
+
+  test.each(["/home/ada", "/root", "/home/ada/.codex/worktrees/1a2b/api"])(
+    "are not given for %s, which is no project's folder",
+    async (cwd) => {
+      const advice = await topAdvice(machine(codexWaits(["cargo build"], { cwd })));
+      expect(advice).toMatchObject({ fix: null, no_fix: expect.stringContaining("no project's folder") });
+    },
+  );
+
+  test.each([
     ["allow", /npm test: your settings already allow/],
     ["ask", /npm test: your own settings say to ask/],
   ])("leave out one that the settings %s", async (kind, reason) => {
