@@ -86,6 +86,8 @@ function describeRules(rules: readonly CommandRule[]): string {
   if (rules.some(({ isExact }) => !isExact)) sentences.push("A rule that ends in :* allows any arguments.");
   if (rules.some(({ onlyReads }) => !onlyReads))
     sentences.push("A build or a test runs the project's code, with whatever the agent has changed in it.");
+  if (rules.some(({ onlyReads }) => onlyReads))
+    sentences.push("A command that reads can reach any of your files, and with a flag such as rg --pre can do more.");
   return sentences.join(" ");
 }
 
