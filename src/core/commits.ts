@@ -66,6 +66,11 @@ export function isTrunk(branch: string | null): boolean {
   return branch === null || /^(?:main|master|trunk|develop|dev|HEAD)$/.test(branch);
 }
 
+/** The branch to show. Git says `HEAD` where no branch is checked out, and so does Claude Code outside a repository. */
+export function toRealBranch(branch: string | null): string | null {
+  return branch === "HEAD" ? null : branch;
+}
+
 /** On the trunk, a commit and a pull request belong together only if they are this close in time. */
 const TRUNK_MATCH_MS = 30 * MINUTE_MS;
 

@@ -1,6 +1,7 @@
 /** How to get to a chat: its pane, its branch, and the command line that resumes it. */
 
 import type { Chat } from "../../core/chat.js";
+import { toRealBranch } from "../../core/commits.js";
 import { isOpener } from "../../core/events.js";
 import { quoteForShell } from "../../core/printable.js";
 import type { ProcessStatus } from "../../core/status/process.js";
@@ -49,7 +50,7 @@ export function findBranch(chat: Chat): string | null {
   const lastOnBranch = chat.main
     .filter(isOpener)
     .findLast(({ branch, location }) => branch && findTurnRepository(location, chat) === own);
-  return lastOnBranch?.branch ?? new Map(chat.head?.branches).get(own) ?? null;
+  return toRealBranch(lastOnBranch?.branch ?? new Map(chat.head?.branches).get(own) ?? null);
 }
 
 /**

@@ -2,7 +2,7 @@
 
 import { createIdShortener } from "../../core/chat-ids.js";
 import { groupBy } from "../../core/collections.js";
-import { SHORT_SHA_LENGTH } from "../../core/commits.js";
+import { SHORT_SHA_LENGTH, toRealBranch } from "../../core/commits.js";
 import { type Calendar, MONTHS } from "../../core/time/calendar.js";
 import { MINUTE_MS } from "../../core/time/durations.js";
 import type { History, ListedChat } from "./history.js";
@@ -23,7 +23,7 @@ export function nameChat(chat: ListedChat, { history, calendar }: Naming): strin
   const needsId = first_ms === null || namesakes.length > 1;
   const parts = [
     first_ms !== null && formatStart(first_ms, calendar),
-    branch,
+    toRealBranch(branch),
     commit && `commit ${commit.slice(0, SHORT_SHA_LENGTH)}`,
     needsId && `chat ${createIdShortener(namesakes)(id)}`,
   ];
@@ -50,7 +50,7 @@ const namesakesByHistory = new WeakMap<History, ReadonlyMap<string, readonly Lis
 /** The untitled chats, this one included, that began in its minute and have its branch and its commit. */
 function listNamesakes(chat: ListedChat, history: History): readonly ListedChat[] {
   const toKey = ({ first_ms, branch, commit }: ListedChat): string =>
-    `${Math.floor((first_ms ?? 0) / MINUTE_MS)} ${branch} ${commit}`;
+    `${Math.floor((first_ms ?? 0) / MINUTE_MS)} ${toRealBranch(branch)} ${commit}`;
   let groups = namesakesByHistory.get(history);
   if (!groups) {
     const untitled = history.chats.filter(({ title }) => title === null);

@@ -35,3 +35,8 @@ test("a name tells nothing of the chat's work in another project", async () => {
   expect(await list("api")).toMatch(/9 Mar 10:00 · api-work(?! ·)/);
   expect(await list("web")).toMatch(/9 Mar 10:00(?! ·)/);
 });
+
+test("HEAD is no branch, in a chat's name or on the board", async () => {
+  const home = machine(claude("a", { branch: "HEAD" }).prompt(0).call(1, "AskUserQuestion")).at(second(60));
+  expect((await home.json("watch --once")).chats).toMatchObject([{ chat_name: "9 Mar 10:00", branch: null }]);
+});
