@@ -1,12 +1,13 @@
 /** Writes `dist/`: the skimmer's WebAssembly, each bundle, the web app, and the licences of all that is bundled. */
 
-import { rmSync, writeFileSync } from "node:fs";
+import { spawnSync } from "node:child_process";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import asc from "assemblyscript/asc";
 import { type BuildOptions, build } from "esbuild";
-import { writeCodeCache } from "../src/platform/code-cache.js";
 import { keepLauncherSmall, loadHeavyPackages, refuseHeavyPackages, vendorEntries } from "./building/heavy-packages.js";
 import { collectLicenceNotices } from "./building/licences.js";
-
 import { plainStringWidth } from "./building/string-width.js";
 
 rmSync("dist", { recursive: true, force: true });
@@ -81,10 +82,23 @@ const bundles: readonly BuildOptions[] = [
 ];
 
 const results = await Promise.all(bundles.map((options) => build({ ...options, metafile: true })));
-writeCodeCache("dist/main.cjs");
+saveBytecode();
 
 const outputs = results.flatMap(({ metafile }) => Object.values(metafile.outputs));
 writeFileSync(
   "dist/THIRD-PARTY-NOTICES.txt",
   collectLicenceNotices(outputs.flatMap(({ inputs }) => Object.keys(inputs))),
 );
+
+/**
+ * Saves the bytecode that a report needs, by making one of the demo in a scratch home. If the report fails, as it does
+ * where the SQLite addon is not built yet, nem works all the same, and only compiles more as it starts.
+ */
+function saveBytecode(): void {
+  const home = mkdtempSync(join(tmpdir(), "nem-build-"));
+  spawnSync(process.execPath, [...process.execArgv, "scripts/building/record-bytecode.ts", "stats", "--demo"], {
+    env: { HOME: home, USERPROFILE: home, NEM_HOME: home },
+    stdio: "ignore",
+  });
+  rmSync(home, { recursive: true, force: true });
+}

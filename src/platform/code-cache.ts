@@ -1,27 +1,33 @@
 /**
- * Runs a CommonJS bundle from the bytecode that the build saved beside it. Parsing the main bundle is
- * otherwise a tenth of `nem stats`. Node's own compile cache needs Node 22, and a folder to write to.
+ * Runs a CommonJS bundle from the bytecode that the build saved beside it. Compiling the main bundle is otherwise a
+ * fifth of `nem stats`. Node's own compile cache needs Node 22, and a folder to write to.
  */
 
 import { readFileSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import { dirname } from "node:path";
+import { dirname, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { Script } from "node:vm";
 
 /** Runs a bundle that exports nothing. */
 export function runBundle(url: URL): void {
   const path = fileURLToPath(url);
-  const script = compileBundle(path, readCodeCache(path));
-  script.runInThisContext()(createRequire(path), dirname(path));
+  runScript(compileBundle(path, readCodeCache(path)), path);
 }
 
 /**
- * Saves the bytecode of a bundle's top level. That of every function would be ten times the size, and cost 12 MiB of
- * memory to save a few milliseconds more.
+ * For the build: runs a bundle, and returns a function that saves the bytecode of whatever has run by then. That of every
+ * function would be several times the size, and take about as long to load as it saves.
  */
-export function writeCodeCache(bundlePath: string): void {
-  writeFileSync(nameCodeCache(bundlePath), compileBundle(bundlePath).createCachedData());
+export function recordBundle(bundlePath: string): () => void {
+  const script = compileBundle(bundlePath);
+  runScript(script, bundlePath);
+  return () => writeFileSync(nameCodeCache(bundlePath), script.createCachedData());
+}
+
+function runScript(script: Script, bundlePath: string): void {
+  const path = resolve(bundlePath);
+  script.runInThisContext()(createRequire(path), dirname(path));
 }
 
 /** Compiles a bundle to a function. V8 ignores `cachedData` that was made under other flags, and compiles as usual. */

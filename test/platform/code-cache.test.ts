@@ -1,12 +1,18 @@
-import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
-import { runBundle, writeCodeCache } from "../../src/platform/code-cache.js";
+import { recordBundle, runBundle } from "../../src/platform/code-cache.js";
 import { machine } from "../support/machine.js";
 
 /** A bundle that uses both of the names that the build leaves free. */
 const BUNDLE = 'require("node:fs").writeFileSync(__dirname + "/ran", "yes"); // no line feed';
+
+function writeCodeCache(bundlePath: string): void {
+  const saveBytecode = recordBundle(bundlePath);
+  saveBytecode();
+  rmSync(join(dirname(bundlePath), "ran"));
+}
 
 function overwriteCache(bundlePath: string): void {
   writeCodeCache(bundlePath);
