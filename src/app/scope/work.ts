@@ -213,8 +213,8 @@ async function* streamTurnsWithProgress({ store }: Scope, selection: Selection):
   onProgress("Listing turns", 1);
 }
 
-/** Bounds the intervals and turns held in memory at once. With 50, building the queries was 6% of `nem stats`. */
-const CHATS_PER_BATCH = 200;
+/** Bounds the intervals and turns held in memory at once. */
+const CHATS_PER_BATCH = 50;
 
 async function* matchChats<Column extends TurnColumn>(
   scope: Scope,
