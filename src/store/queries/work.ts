@@ -86,10 +86,11 @@ export function readPhaseChanges(turn: Pick<TurnRow, "phases" | "started_at_ms">
 
 /**
  * The chats' intervals, in order. They are fetched as one list of integers, in half the time that nested JSON takes.
+ * Later times are given from the interval's start, since short numbers are quicker to write and to parse.
  */
 export async function loadIntervals(db: Db, chats: readonly string[]): Promise<Map<string, Interval[]>> {
   const numbers = sql<string>`group_concat(
-    concat_ws(',', ordinal, start_ms, end_ms, messages, last_event_ms, waiting, session, turn))`;
+    concat_ws(',', ordinal, start_ms, end_ms - start_ms, messages, last_event_ms - start_ms, waiting, session, turn))`;
   const rows = await db
     .selectFrom("intervals")
     .select(["chat", numbers.as("numbers")])
@@ -107,11 +108,12 @@ function parseIntervals(numbers: string): Interval[] {
   const next = (): number => values[index++] ?? 0;
   while (index < values.length) {
     const ordinal = next();
+    const startMs = next();
     intervals[ordinal] = {
-      startMs: next(),
-      endMs: next(),
+      startMs,
+      endMs: startMs + next(),
       messages: next(),
-      lastEventMs: next(),
+      lastEventMs: startMs + next(),
       waiting: next() === 1,
       session: next(),
       turn: next(),
