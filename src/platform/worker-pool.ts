@@ -9,7 +9,7 @@ import { availableParallelism } from "node:os";
 import { MessageChannel, MessagePort, receiveMessageOnPort, Worker, workerData } from "node:worker_threads";
 
 /** How many jobs are sent ahead to each worker, so that it works on while the main thread is busy. */
-const JOBS_AHEAD = 6;
+const JOBS_AHEAD = 12;
 
 export type Pool<Job, Result> = {
   /** A script that calls `serveJobs` with the same `work`. */

@@ -39,8 +39,8 @@ export type ImportOptions = {
 /** An import warns of at most this many files by name. */
 const MOST_WARNINGS = 10;
 
-/** Fewer, larger transactions are quicker. This limit keeps the write lock to about a quarter of a second. */
-const EVENTS_PER_TRANSACTION = 50_000;
+/** Fewer, larger transactions are quicker. This limit keeps each so short that the workers do not run out of jobs. */
+const EVENTS_PER_TRANSACTION = 25_000;
 
 /**
  * Imports from `places` or, by default, from wherever anything new can be. Warns the host of what could not be read.

@@ -90,7 +90,8 @@ class Skimmer {
   constructor() {
     const require = createRequire(import.meta.url);
     const bytes = readFileSync(require.resolve("#skim.wasm"));
-    this.kernel = new WebAssembly.Instance(new WebAssembly.Module(bytes)).exports;
+    // The exports are copied, since V8 is slow to read the frozen object that holds them.
+    this.kernel = { ...new WebAssembly.Instance(new WebAssembly.Module(bytes)).exports };
     const { memory, FREE, TOKENS } = this.kernel;
     this.scratchAt = FREE.value + CHUNK_BYTES;
     this.plainAt = this.scratchAt + LONGEST_SKIMMED_BYTES + PAGE_BYTES;
