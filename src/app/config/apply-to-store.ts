@@ -38,7 +38,9 @@ export async function applyConfigToStore(store: StoreWithConfig): Promise<void> 
  */
 export async function saveConfigRows({ db, config }: StoreWithConfig): Promise<void> {
   const chats = groupBy(await listChatLocations(db), (chat) => isExcluded(chat, config));
-  const shown = chats.get(false) ?? [];
+  // Most chats share their location with others, and a first import names the projects after every batch.
+  const shownByLocation = new Map(chats.get(false)?.map((chat) => [`${chat.location} ${chat.project}`, chat]));
+  const shown = [...shownByLocation.values()];
   const hidden = chats.get(true) ?? [];
   const named = nameProjects(shown, config.aliases);
 

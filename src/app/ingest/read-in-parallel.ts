@@ -63,4 +63,6 @@ async function tuneV8ForImport(): Promise<void> {
   // Events are short-lived. If V8 allocates them as long-lived, that costs 15 MiB, which is too much for three workers
   // within a memory budget of 300 MiB.
   v8.setFlagsFromString("--no-allocation-site-pretenuring");
+  // The import keeps the cores busy, so the garbage collector's helper threads only add 1% of overhead.
+  v8.setFlagsFromString("--no-parallel-scavenge");
 }
