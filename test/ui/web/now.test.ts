@@ -18,7 +18,10 @@ const homeWith = (...chats) => machine(...chats).at(second(120));
 
 /** The app on a clock that the test moves, with its notifications listed in `told`. */
 async function now(home) {
+  const boardRequests = new Set();
   const opened = await app(home, "", async (page) => {
+    page.on("request", (request) => request.url().includes("/api/watch") && boardRequests.add(request));
+    for (const end of ["requestfinished", "requestfailed"]) page.on(end, (request) => boardRequests.delete(request));
     await page.clock.install();
     await page.addInitScript(`window.told = []; localStorage.setItem("notify", "on"); window.Notification = class {
       static permission = "granted";
@@ -29,6 +32,8 @@ async function now(home) {
   const texts = (selector) => page.locator(selector).allTextContents();
   return {
     ...opened,
+    /** The requests for the board that are under way. */
+    boardRequests,
     heading: async () => (await texts("h1")).join(),
     banners: () => texts("[role=alert]"),
     cards: () => texts(".board > li"),
@@ -132,7 +137,12 @@ describe.skipIf(!CHROMIUM && !process.env.CI)("Now", () => {
     const view = await now(homeWith(working()));
     let letThrough = () => {};
     const held = new Promise((resolve) => (letThrough = resolve));
-    await view.page.route("**/api/watch", (route) => held.then(() => route.continue()));
+    await view.page.route("**/api/watch", (route) => {
+      view.boardRequests.delete(route.request());
+      return held.then(() => route.continue());
+    });
+    // A request from before the hold would bring a board that really is new.
+    await expect.poll(() => view.boardRequests.size, SOON).toBe(0);
     await view.page.clock.setSystemTime(Date.now() + hours * 3_600_000);
     await expectOutOfDate(view, "is not answering");
     letThrough();
