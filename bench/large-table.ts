@@ -1,5 +1,5 @@
 /**
- * Measures `timesheet` and `report` on an imported table of a million rows. Their CPU times are given in yardsticks, so
+ * Measures `import`, `timesheet` and `report` on a table of a million rows. Their CPU times are given in yardsticks, so
  * that the budgets hold on a slow machine and on a fast one.
  */
 
@@ -25,6 +25,8 @@ export function measureLargeTable(home: Home): void {
   console.log("\nA table of a million rows");
   const table = join(home.path, "table.csv");
   writeFileSync(table, generateTable(ROWS));
+  report("import", home.usage(["import", table]).mib, "MiB", 400);
+  // `usage` does not fail if the command does, so the import is checked by running it again.
   home.time([...NEM, "import", table]);
 
   // `time` fails if the command does, which `usage` does not. The first report also replays the forecasts, and saves them.
