@@ -95,11 +95,13 @@ export class Home {
 
   /** Runs nem to its end, or for so many seconds, and returns its peak memory and its CPU time. */
   usage(args: readonly string[], seconds?: number): { readonly mib: number; readonly cpuS: number } {
-    spawnSync(process.execPath, ["--require", resolve("bench/usage.cjs"), ...NEM.slice(1), ...args], {
+    const measured = ["--require", resolve("bench/usage.cjs"), ...NEM.slice(1), ...args];
+    const { status, stderr } = spawnSync(process.execPath, measured, {
       env: this.env,
-      stdio: "ignore",
+      stdio: ["ignore", "ignore", "pipe"],
       timeout: seconds && seconds * 1000,
     });
+    if (seconds === undefined && status !== 0) throw new Error(`nem ${args.join(" ")} failed: ${stderr}`);
     const { maxRSS, userCPUTime, systemCPUTime }: NodeJS.ResourceUsage = JSON.parse(
       readFileSync(join(this.path, "usage.json"), "utf8"),
     );

@@ -26,10 +26,8 @@ export function measureLargeTable(home: Home): void {
   const table = join(home.path, "table.csv");
   writeFileSync(table, generateTable(ROWS));
   report("import", home.usage(["import", table]).mib, "MiB", 400);
-  // `usage` does not fail if the command does, so the import is checked by running it again.
-  home.time([...NEM, "import", table]);
 
-  // `time` fails if the command does, which `usage` does not. The first report also replays the forecasts, and saves them.
+  // The first report also replays the forecasts, and saves them.
   report("first report", home.time([...NEM, "report", "--out", "-"]), "s");
   report("timesheet", home.time([...NEM, "timesheet"]), "s");
   const compareWithYardstick = (limit: number | undefined, command: string, ...flags: string[]): void =>

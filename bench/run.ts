@@ -3,7 +3,7 @@
  *
  * Measures nem beside ccusage and bare Node, on a copy of FOLDER's transcripts or on 1.8 GB of made-up ones.
  * --large adds one 600 MB file and a history of 100,000 turns, which needs 25 GB of disk.
- * --table measures only `timesheet` and `report` on a table of a million rows.
+ * --table measures only `import`, `timesheet` and `report` on a table of a million rows.
  * --live measures only the hooks and the follower, and --release sets their CPU time against another build's.
  */
 
