@@ -4,10 +4,19 @@ import { chmodSync, existsSync, statSync } from "node:fs";
 import { isAbsolute, resolve } from "node:path";
 import { fields, isFields, parseJson } from "../../core/fields.js";
 import { ChangePlan } from "../../platform/editing/change-plan.js";
-import { JsonFile, type JsonPath } from "../../platform/editing/json-file.js";
+import { JsonFile } from "../../platform/editing/json-file.js";
 import { readText } from "../../platform/editing/user-file.js";
 import { expandHome } from "../../platform/environment.js";
 import { explainError, Failure, UsageError } from "../../platform/errors.js";
+import {
+  type ConfigKey,
+  findProperties,
+  isSameEntry,
+  locateKey,
+  removeAll,
+  writeEntry,
+  writeSetting,
+} from "../config/edit.js";
 import {
   configCommand,
   configPath,
@@ -46,9 +55,6 @@ export type ConfigAnswer =
       readonly isNoticePlace: boolean;
     }
   | { readonly kind: "unknown-removed"; readonly key: string };
-
-/** What a key names: a setting, or with `entry` one entry of a map. */
-type ConfigKey = { readonly setting: SettingKey; readonly entry?: string | undefined };
 
 const NOTICE_PLACES: readonly SettingKey[] = ["notify_url", "notify_desktop", "notify_command"];
 /** Subcommands that other programs' `config` takes, and that a user may try here. */
@@ -289,62 +295,4 @@ function maskSecrets({ values, mistakes }: ParsedConfig, setting: SettingKey, va
     return Object.fromEntries(Object.entries(part).map(([name, own]) => [maskText(name), mask(own)]));
   };
   return mask(value);
-}
-
-/**
- * Replaces the last occurrence of a setting in the file, keeping the key's spelling there, and removes the earlier
- * ones. An undefined value removes every occurrence.
- */
-export function writeSetting(file: JsonFile, setting: SettingKey, value: unknown): void {
-  const locations = findRepeats(file, setting);
-  if (value !== undefined) file.replace(locations.pop() ?? [setting], value);
-  removeAll(file, locations);
-}
-
-/**
- * Sets one entry of a map. If the file repeats the map, the entry goes into the last one, since only that is validated.
- */
-function writeEntry(file: JsonFile, setting: SettingKey, entry: string, value: unknown, home: string): void {
-  const map = findRepeats(file, setting).at(-1);
-  const locations = locateKey(file, { setting, entry }, home);
-  if (map && isFields(file.get(map))) {
-    const isInLastMap = file.listKeys(map).some((name) => isSameEntry(setting, name, entry, home));
-    const existing = isInLastMap ? locations.pop() : undefined;
-    file.replace(existing ?? [...map, entry], value);
-  } else {
-    file.replace(map ?? [setting], { [entry]: value });
-  }
-  removeAll(file, locations);
-}
-
-/** The location of every occurrence of a key in the file, in any spelling, in order. */
-function locateKey(file: JsonFile, { setting, entry }: ConfigKey, home: string): JsonPath[] {
-  const repeats = findRepeats(file, setting);
-  if (entry === undefined) return repeats;
-  return repeats.flatMap((map) => findProperties(file, map, (name) => isSameEntry(setting, name, entry, home)));
-}
-
-function findRepeats(file: JsonFile, setting: SettingKey): JsonPath[] {
-  return findProperties(file, [], (name) => findSetting(name) === setting);
-}
-
-function findProperties(file: JsonFile, parent: JsonPath, isWanted: (name: string) => boolean): JsonPath[] {
-  const paths: JsonPath[] = [];
-  for (const [position, name] of file.listKeys(parent).entries()) {
-    if (isWanted(name)) paths.push([...parent, { position }]);
-  }
-  return paths;
-}
-
-/** Removes properties from the last to the first, so that no removal shifts the position of another. */
-function removeAll(file: JsonFile, locations: readonly JsonPath[]): void {
-  for (const place of locations.toReversed()) file.remove(place);
-}
-
-/**
- * Whether two names mean one entry of a map. An alias's key may be a path, which can be written with `~` or without.
- */
-function isSameEntry(setting: SettingKey, name: string, entry: string | undefined, home: string): boolean {
-  if (entry === undefined || setting !== "aliases") return name === entry;
-  return expandHome(name, home) === expandHome(entry, home);
 }

@@ -12,13 +12,13 @@ import { Journal } from "../../sources/setup/journal.js";
 import type { Launcher } from "../../sources/setup/launcher.js";
 import { mentionsOwnCommand } from "../../sources/setup/own-command.js";
 import { type AgentSetup, listChangedParts, type SetupPart } from "../../sources/setup/setup.js";
+import { writeSetting } from "../config/edit.js";
 import { configPath, parseConfig, salvageConfig } from "../config/file.js";
 import type { Host } from "../host.js";
 import { stopFollower } from "../live/follower-process.js";
 import { listDestinations } from "../notify/destinations.js";
 import { readDurationOption } from "../scope/options.js";
 import { defineUseCase } from "../use-case.js";
-import { writeSetting } from "./config.js";
 
 export type ChangedFile = {
   /** The label of the agent whose file it is, or null for nem's own config. */
