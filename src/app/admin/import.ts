@@ -7,7 +7,7 @@ import { explainError, UsageError } from "../../platform/errors.js";
 import type { FileProblem } from "../../platform/files/find-files.js";
 import { rememberFolders } from "../../store/archive/files.js";
 import { deriveDetails } from "../../store/derivation/details.js";
-import { listChats } from "../../store/queries/chats.js";
+import { listChatLocations } from "../../store/queries/chats.js";
 import type { Host } from "../host.js";
 import { sync } from "../ingest/import-files.js";
 import { listMainPlaces, namedPlace } from "../ingest/places.js";
@@ -65,7 +65,7 @@ export const importHistory = defineUseCase({
       // a named file of no known format, provided that other files were read.
       const isUnread = (path: string): boolean =>
         imported.failed.has(path) && (files === 0 || !unrecognised.includes(path));
-      const isEmpty = !places && files === 0 && (await listChats(store.db)).length === 0;
+      const isEmpty = !places && files === 0 && (await listChatLocations(store.db)).length === 0;
       return {
         counts: {
           files,

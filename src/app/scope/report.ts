@@ -5,7 +5,7 @@
 import { runUnmeasured } from "../../core/collections.js";
 import type { Calendar } from "../../core/time/calendar.js";
 import type { TimeRange } from "../../core/time/time-range.js";
-import { listChats } from "../../store/queries/chats.js";
+import { listChatLocations } from "../../store/queries/chats.js";
 import { listMainPlaces } from "../ingest/places.js";
 import type { Options, UseCase, Values } from "../use-case.js";
 import { createChatNamer } from "./chat-names.js";
@@ -82,7 +82,7 @@ export async function buildAnswer<Data>(scope: Scope, data: Data, reportName = "
 }
 
 async function explainNoHistory({ store, host }: Scope): Promise<ScopeSummary["noHistory"]> {
-  if ((await listChats(store.db)).length > 0) return "excluded";
+  if ((await listChatLocations(store.db)).length > 0) return "excluded";
   return { lookedIn: await listMainPlaces(store, host) };
 }
 

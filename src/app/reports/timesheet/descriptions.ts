@@ -11,7 +11,7 @@ import { overlap } from "../../../core/time/time-range.js";
 import { comparableName, type Name, NameIndex, spellProject } from "../../../core/timesheet/mentions.js";
 import type { Phase, PhaseEntry } from "../../../core/turns/phases.js";
 import { loadForgottenNameTest } from "../../../store/forgetting/forgotten.js";
-import { listChats } from "../../../store/queries/chats.js";
+import { listChatLocations } from "../../../store/queries/chats.js";
 import { readPhaseChanges } from "../../../store/queries/work.js";
 import type { Config } from "../../config/settings.js";
 import type { Commits, ListedCommit } from "../../scope/commits.js";
@@ -175,7 +175,7 @@ async function loadTextFilter({ store, history }: Scope): Promise<MayShowText> {
   const { config } = history;
   // The repositories come from the store, since the history lacks the projects that were excluded after they were
   // stored.
-  const storedChats = await listChats(store.db);
+  const storedChats = await listChatLocations(store.db);
   const repositories = new Set(storedChats.map(({ project }) => project).filter((path) => path !== null));
   const recorded = listRecordedNames(history, repositories);
   const known = new Set(recorded.map(({ text }) => comparableName(text)));
