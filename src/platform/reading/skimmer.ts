@@ -226,8 +226,10 @@ const buildersBySource = new Map<string, Node["build"]>();
 function compileRecordBuilder(keys: readonly string[]): Node["build"] {
   const fields = keys.map((key, place) => `${JSON.stringify(key)}: values[${place}]`);
   const source = `(values) => ({${fields}})`;
+  const known = buildersBySource.get(source);
+  if (known) return known;
   // `--disallow-code-generation-from-strings` forbids `new Function`, but not `runInThisContext`.
-  const build: Node["build"] = buildersBySource.get(source) ?? runInThisContext(source);
+  const build: Node["build"] = runInThisContext(source);
   buildersBySource.set(source, build);
   // V8 changes an object's layout when a field first holds another kind of value. Building two sample records makes
   // that happen in advance.
