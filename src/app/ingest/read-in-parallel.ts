@@ -70,7 +70,7 @@ async function tuneV8ForImport(): Promise<void> {
 
 /**
  * A large table is in memory as a whole, and V8 would let the heap reach four times that before it collects. Stopping at
- * twice brings the import of a million rows from 420 to 285 MiB, and takes no longer.
+ * twice brings the import of a million rows from 420 to 285 MiB. That takes no longer, unless they are all one chat.
  */
 async function limitHeapGrowth(): Promise<void> {
   const v8 = await import("node:v8");
